@@ -1,0 +1,43 @@
+// Package task holds what the client, the MRAppMaster, task attempts and a
+// job's own code say to each other.
+package task
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/vfs"
+)
+
+// Spec is a submitted job. With its configuration, it is all that a fresh
+// process of the job's executable needs.
+type Spec struct {
+	ID         mrid.JobID
+	User       string
+	SubmitTime time.Time
+	// Job names the job among those that the executable defines.
+	Job string
+	// Params are the job's own parameters.
+	Params json.RawMessage
+	// Inputs are the paths and globs given at submission.
+	Inputs []vfs.Path
+	Output vfs.Path
+	// Overwrite lets the job's commit replace an output that exists.
+	Overwrite bool
+	// Staging is the job's private folder, removed when the job ends.
+	Staging vfs.Path
+	// Files are localized into every container's working folder.
+	Files []File
+}
+
+// File is a staged file that containers need.
+type File struct {
+	// Link is its name in a container's working folder.
+	Link    string
+	Path    vfs.Path
+	Size    int64
+	ModTime time.Time
+	// SHA256 is the content's digest, under which nodes cache it.
+	SHA256 []byte
+}

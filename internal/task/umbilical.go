@@ -1,0 +1,72 @@
+package task
+
+import (
+	"context"
+
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/record"
+	"github.com/spindle/spindle/internal/vfs"
+)
+
+// Assignment is one attempt's share of a Plan.
+type Assignment struct {
+	ID      mrid.AttemptID
+	Maps    int
+	Reduces int
+	// Split and Cuts are for maps.
+	Split record.Split
+	Cuts  [][]byte
+	// WorkDir takes the attempt's part of the job's output, until it is committed.
+	WorkDir vfs.Path
+}
+
+// Phase is what an attempt is busy with. The names are Hadoop's.
+type Phase string
+
+// A map goes through PhaseMap and PhaseSort; a reduce through PhaseShuffle,
+// PhaseSort and PhaseReduce.
+const (
+	PhaseMap     Phase = "MAP"
+	PhaseShuffle Phase = "SHUFFLE"
+	PhaseSort    Phase = "SORT"
+	PhaseReduce  Phase = "REDUCE"
+)
+
+// Status is how far an attempt has come.
+type Status struct {
+	Phase Phase
+	// Progress runs from 0 to 1 over the whole attempt.
+	Progress float64
+	// Message is the job's own status line.
+	Message  string
+	Counters counters.Values
+	// PartitionBytes is what a finished map wrote for each reduce.
+	PartitionBytes []int64
+}
+
+// MapOutput says where a finished map's output can be fetched.
+type MapOutput struct {
+	Attempt mrid.AttemptID
+	// Address is the shuffle service's host:port. It is empty in an uber job,
+	// whose outputs lie in the container's own local folders.
+	Address string
+}
+
+// Umbilical is a running attempt's line to its MRAppMaster. An error from any
+// method means that the attempt must stop.
+type Umbilical interface {
+	// Report is called at each change of phase and at intervals.
+	Report(ctx context.Context, status Status) error
+	// MapOutputs waits until more than from outputs have been announced, and
+	// returns those after the first from. A later output of a map replaces an
+	// earlier one.
+	MapOutputs(ctx context.Context, from int) ([]MapOutput, error)
+}
+
+// Failure is an attempt's error that a retry would only repeat, such as a
+// corrupt input file. It fails the task at once.
+type Failure struct{ Cause error }
+
+func (f Failure) Error() string { return f.Cause.Error() }
+func (f Failure) Unwrap() error { return f.Cause }
