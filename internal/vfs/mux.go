@@ -1,0 +1,118 @@
+package vfs
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+
+	"github.com/spindle/spindle/internal/conf"
+)
+
+// Mux is the FS that serves every Path, by its scheme and authority.
+type Mux struct {
+	local localFS
+}
+
+var _ FS = (*Mux)(nil)
+
+// New returns the file systems that c describes. It connects to a NameNode
+// only when a path first names it.
+func New(c *conf.Conf) *Mux {
+	return &Mux{local: localFS{blockSize: conf.LocalBlockSize.Get(c)}}
+}
+
+// Close drops the connections to NameNodes. Close open files first.
+func (m *Mux) Close() error {
+	return nil
+}
+
+func (m *Mux) system(op string, path Path) (FS, error) {
+	if path.Scheme == Local {
+		return m.local, nil
+	}
+	return nil, pathError(op, path, errors.ErrUnsupported)
+}
+
+// Open implements FS.
+func (m *Mux) Open(path Path) (io.ReadSeekCloser, error) {
+	system, err := m.system("open", path)
+	if err != nil {
+		return nil, err
+	}
+	return system.Open(path)
+}
+
+// Create implements FS.
+func (m *Mux) Create(path Path, mode fs.FileMode) (Writer, error) {
+	system, err := m.system("create", path)
+	if err != nil {
+		return nil, err
+	}
+	return system.Create(path, mode)
+}
+
+// Stat implements FS.
+func (m *Mux) Stat(path Path) (Info, error) {
+	system, err := m.system("stat", path)
+	if err != nil {
+		return Info{}, err
+	}
+	return system.Stat(path)
+}
+
+// List implements FS.
+func (m *Mux) List(dir Path) ([]Info, error) {
+	system, err := m.system("list", dir)
+	if err != nil {
+		return nil, err
+	}
+	return system.List(dir)
+}
+
+// MkdirAll implements FS.
+func (m *Mux) MkdirAll(dir Path, mode fs.FileMode) error {
+	system, err := m.system("mkdir", dir)
+	if err != nil {
+		return err
+	}
+	return system.MkdirAll(dir, mode)
+}
+
+// Rename implements FS. Both paths must be on one file system.
+func (m *Mux) Rename(from, to Path) error {
+	if from.Scheme != to.Scheme || from.Authority != to.Authority {
+		return renameError(from, to, errors.New("the paths are on different file systems"))
+	}
+	system, err := m.system("rename", from)
+	if err != nil {
+		return err
+	}
+	return system.Rename(from, to)
+}
+
+// RemoveAll implements FS.
+func (m *Mux) RemoveAll(path Path) error {
+	system, err := m.system("remove", path)
+	if err != nil {
+		return err
+	}
+	return system.RemoveAll(path)
+}
+
+// SyncDir implements FS.
+func (m *Mux) SyncDir(dir Path) error {
+	system, err := m.system("sync", dir)
+	if err != nil {
+		return err
+	}
+	return system.SyncDir(dir)
+}
+
+// Blocks implements FS.
+func (m *Mux) Blocks(file Info) ([]Block, error) {
+	system, err := m.system("locate", file.Path)
+	if err != nil {
+		return nil, err
+	}
+	return system.Blocks(file)
+}
