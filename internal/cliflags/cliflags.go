@@ -1,0 +1,92 @@
+// Package cliflags declares the flags that the spindle command and every job's
+// executable have in common.
+package cliflags
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/spindle/spindle/internal/conf"
+)
+
+// Conf holds the flags that say what the configuration is.
+type Conf struct {
+	Dir string
+	// Defines are key=value pairs. Later ones win.
+	Defines []string
+}
+
+// Bind declares --conf and -D.
+func (f *Conf) Bind(flags *pflag.FlagSet) {
+	flags.StringVar(&f.Dir, "conf", "", "read core-site.xml and the other site files from `DIR` (default $HADOOP_CONF_DIR)")
+	flags.StringArrayVarP(&f.Defines, "define", "D", nil, "set a configuration `key=value`; may be repeated")
+}
+
+// Load reads the site files and applies -D.
+func (f *Conf) Load() (*conf.Conf, error) {
+	c, err := conf.Load(cmp.Or(f.Dir, os.Getenv("HADOOP_CONF_DIR")))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Override(f.Defines); err != nil {
+		return nil, err
+	}
+	// Daemons and containers have other working folders and environments.
+	home, err := filepath.Abs(conf.Home.Get(c))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", conf.Home.Name(), err)
+	}
+	conf.Home.Set(c, home)
+	return c, nil
+}
+
+// Arguments gives the flags back, for another process.
+func (f *Conf) Arguments() []string {
+	var arguments []string
+	if f.Dir != "" {
+		arguments = append(arguments, "--conf="+f.Dir)
+	}
+	for _, pair := range f.Defines {
+		arguments = append(arguments, "--define="+pair)
+	}
+	return arguments
+}
+
+// Job holds the flags of a command that runs jobs.
+type Job struct {
+	Conf
+	Overwrite bool
+	Detach    bool
+	JSON      bool
+
+	// shorthands are the keys that --reduces and --queue set. They beat -D.
+	shorthands []string
+}
+
+// Bind declares the flags of Conf, --reduces, --queue, --overwrite, --detach and --json.
+func (f *Job) Bind(flags *pflag.FlagSet) {
+	f.Conf.Bind(flags)
+	flags.Func("reduces", "run `N` reduces, which write N part files", f.shorthand(conf.JobReduces.Name()))
+	flags.Func("queue", "submit to `QUEUE`", f.shorthand(conf.JobQueue.Name()))
+	flags.BoolVar(&f.Overwrite, "overwrite", false, "replace the output if it exists, once the job has succeeded")
+	flags.BoolVar(&f.Detach, "detach", false, "return once the job is submitted; needs a cluster that outlives this command")
+	flags.BoolVar(&f.JSON, "json", false, "print the result as one JSON object on standard output")
+}
+
+func (f *Job) shorthand(key string) func(string) error {
+	return func(value string) error {
+		f.shorthands = append(f.shorthands, key+"="+value)
+		return nil
+	}
+}
+
+// Load reads the site files and applies -D, --reduces and --queue.
+func (f *Job) Load() (*conf.Conf, error) {
+	all := Conf{Dir: f.Dir, Defines: slices.Concat(f.Defines, f.shorthands)}
+	return all.Load()
+}
