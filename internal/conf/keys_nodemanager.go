@@ -1,0 +1,36 @@
+package conf
+
+// Keys of the NodeManager.
+var (
+	NMHostname = textKey("yarn.nodemanager.hostname", "127.0.0.1",
+		"Host that the NodeManager listens on and is known by. `0.0.0.0` means every interface, under the machine's name.")
+	NMAddress = addressKey("yarn.nodemanager.address", "${yarn.nodemanager.hostname}:0",
+		"Address of the container protocol, which is also the node's ID. Port 0 picks a free port.")
+	NMBindHost = textKey("yarn.nodemanager.bind-host", "",
+		"Host to listen on, if not the one in the NodeManager's address.")
+	NMMemoryMB = intKey("yarn.nodemanager.resource.memory-mb", "-1", -1,
+		"Memory that the node offers to containers. -1: 80% of the machine's memory or cgroup limit, and at least 4096.")
+	NMVCores = intKey("yarn.nodemanager.resource.cpu-vcores", "-1", -1,
+		"Virtual cores that the node offers to containers. -1: two for each core, and at least 4.")
+	NMLocalDirs = listKey("yarn.nodemanager.local-dirs", "",
+		"Folders for containers' files and map output, for one NodeManager alone. Unset: `nm-local-dir` in the home folder.")
+	NMLogDirs = listKey("yarn.nodemanager.log-dirs", "",
+		"Folders for containers' logs. Unset: `userlogs` in the home folder.")
+	NMLogRetainSeconds = intKey("yarn.nodemanager.log.retain-seconds", "10800", 0,
+		"How long a finished application's logs stay on the node.")
+	NMAuxServices = listKey("yarn.nodemanager.aux-services", "mapreduce_shuffle",
+		"Auxiliary services that the NodeManager runs.")
+	NMEnvWhitelist = listKey("yarn.nodemanager.env-whitelist",
+		"JAVA_HOME,HADOOP_COMMON_HOME,HADOOP_HDFS_HOME,HADOOP_CONF_DIR,CLASSPATH_PREPEND_DISTCACHE,HADOOP_YARN_HOME,HADOOP_HOME,HADOOP_MAPRED_HOME",
+		"Variables of the NodeManager that containers inherit, besides PATH, LANG, LANGUAGE, LC_*, TZ and TMPDIR.")
+	NMKillDelay = millisKey("yarn.nodemanager.sleep-delay-before-sigkill.ms", "250", 0,
+		"How long a container's processes have between SIGTERM and SIGKILL.")
+	NMCacheDir = textKey("spindle.nodemanager.cache-dir", "",
+		"Folder of the content-addressed cache, which NodeManagers may share. Unset: `cache` in the home folder.")
+	NMCacheSizeMB = intKey("yarn.nodemanager.localizer.cache.target-size-mb", "2048", 0,
+		"Size above which the cache drops the entries that have gone unused the longest.")
+	NMArchiveMaxBytes = bytesKey("spindle.nodemanager.archive.max-bytes", "16g", 1,
+		"Most bytes that one archive may unpack to.")
+	NMArchiveMaxEntries = intKey("spindle.nodemanager.archive.max-entries", "500000", 1,
+		"Most files, folders and links that one archive may hold.")
+)
