@@ -10,6 +10,10 @@ import (
 	"github.com/spindle/spindle/internal/vfs"
 )
 
+// ExecutableLink is the File.Link of the job's executable, which every
+// container of the job runs.
+const ExecutableLink = "job.bin"
+
 // Spec is a submitted job. With its configuration, it is all that a fresh
 // process of the job's executable needs.
 type Spec struct {

@@ -1,0 +1,59 @@
+// Package mrwire is the protocol between a job's client and its MRAppMaster:
+// the report they exchange, its wire form, and the client's side.
+package mrwire
+
+import (
+	"time"
+
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/jobevent"
+	"github.com/spindle/spindle/internal/mrid"
+)
+
+// Report is a job as its MRAppMaster sees it.
+type Report struct {
+	ID   mrid.JobID
+	Name string
+	User string
+	// State stays Running until the output is committed or removed, the history
+	// is published and the staging folder is gone.
+	State jobevent.State
+	// Diagnostics says why the job failed or was killed, cause first.
+	Diagnostics string
+	HistoryURL  string
+
+	SubmitTime time.Time
+	// StartTime is zero until the job has been cut into tasks, and until then
+	// Uber, Maps and Reduces say nothing.
+	StartTime  time.Time
+	FinishTime time.Time
+
+	Uber    bool
+	Maps    Tasks
+	Reduces Tasks
+	// Failures are the attempts that failed, oldest first.
+	Failures []Failure
+	// Counters are set in a final report only.
+	Counters counters.Values
+}
+
+// Tasks sums up the maps or the reduces of a job.
+type Tasks struct {
+	Total     int
+	Running   int
+	Succeeded int
+	// Progress runs from 0 to 1.
+	Progress float64
+}
+
+// Failure is an attempt that failed.
+type Failure struct {
+	Attempt mrid.AttemptID
+	Host    string
+	Cause   string
+	// Retried tells whether the task was given another attempt.
+	Retried bool
+}
+
+// IsFinal reports whether the job has ended.
+func (r Report) IsFinal() bool { return r.State != jobevent.Running }
