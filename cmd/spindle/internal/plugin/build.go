@@ -1,0 +1,135 @@
+package plugin
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spindle/spindle/internal/filelock"
+	"github.com/spindle/spindle/internal/homestate"
+)
+
+const (
+	keptBuilds = 8
+	// inUseFor protects a build that another run has made and is about to start.
+	inUseFor = 10 * time.Minute
+)
+
+// build compiles source. Each source has its own place in the home, so the go
+// command sees when the last build is still good and does not link again.
+func build(ctx context.Context, home homestate.Home, source string, isDir bool) (string, error) {
+	command, err := goBuild(ctx, source, isDir)
+	if err != nil {
+		return "", err
+	}
+	key := sha256.Sum256([]byte(source))
+	dir, err := home.MakeDir("builds", fmt.Sprintf("%x", key[:8]))
+	if err != nil {
+		return "", err
+	}
+	now := time.Now()
+	if err := os.Chtimes(dir, now, now); err != nil {
+		return "", err
+	}
+	lock, err := filelock.Acquire(filepath.Join(dir, ".lock"))
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+
+	executable := filepath.Join(dir, strings.TrimSuffix(filepath.Base(source), ".go"))
+	command.Args = slices.Insert(command.Args, 2, "-o", executable)
+	output, err := command.CombinedOutput()
+	if errors.Is(err, exec.ErrNotFound) {
+		return "", fmt.Errorf("building %s needs the go command: install Go, or give an executable that was built elsewhere", source)
+	}
+	if err != nil {
+		return "", buildFailure(source, output, err)
+	}
+	trimBuilds(filepath.Dir(dir), now)
+	return executable, nil
+}
+
+// goBuild builds source in its own module, or else in that of the working folder.
+func goBuild(ctx context.Context, source string, isDir bool) (*exec.Cmd, error) {
+	dir, targets := filepath.Dir(source), []string{source}
+	if isDir {
+		var err error
+		if targets, err = goFiles(source); err != nil {
+			return nil, err
+		}
+		dir = source
+	}
+	command := exec.CommandContext(ctx, "go", "build", "-buildvcs=false")
+	if inModule(dir) {
+		if command.Dir = dir; isDir {
+			targets = []string{"."}
+		}
+	}
+	command.Args = append(command.Args, targets...)
+	// A static executable runs on any node. The user's own setting comes later, and wins.
+	command.Env = append([]string{"CGO_ENABLED=0"}, command.Environ()...)
+	return command, nil
+}
+
+func goFiles(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("the folder %s holds no Go files, so it is not a job: the job comes first, as in `spindle run wordcount IN OUT`", dir)
+	}
+	return files, nil
+}
+
+func inModule(dir string) bool {
+	if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		return true
+	}
+	return filepath.Dir(dir) != dir && inModule(filepath.Dir(dir))
+}
+
+func buildFailure(source string, output []byte, err error) error {
+	if output = bytes.TrimSpace(output); len(output) == 0 {
+		return fmt.Errorf("cannot build %s: %w", source, err)
+	}
+	advice := ""
+	if bytes.Contains(output, []byte("provides package "+module)) {
+		advice = "\nA job is built in a Go module that requires " + module + ", with a replace line that points at Spindle's source"
+	}
+	return fmt.Errorf("cannot build %s:\n%s%s", source, output, advice)
+}
+
+// trimBuilds removes all but the builds that were used last. What it cannot
+// remove costs only space.
+func trimBuilds(dir string, now time.Time) {
+	entries, _ := os.ReadDir(dir)
+	var builds []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			builds = append(builds, info)
+		}
+	}
+	slices.SortFunc(builds, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, old := range builds[min(len(builds), keptBuilds):] {
+		if now.Sub(old.ModTime()) > inUseFor {
+			os.RemoveAll(filepath.Join(dir, old.Name()))
+		}
+	}
+}

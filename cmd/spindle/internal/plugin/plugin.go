@@ -1,0 +1,81 @@
+// Package plugin turns what a user names as a job into an executable to run.
+package plugin
+
+import (
+	"context"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spindle/spindle/internal/homestate"
+)
+
+const module = "github.com/spindle/spindle"
+
+const howToWrite = "A plugin is an ordinary Go program: write `package main`, declare a mrclient.Job and call mrclient.Main with it,\n" +
+	"then give `spindle run` the Go file, its folder, or the executable that `go build` makes of it"
+
+// ErrNotFound means that the name is that of no file or folder.
+var ErrNotFound = errors.New("no such file or folder")
+
+// Executable returns the absolute name of the program for job, which is a Go
+// file, a package's folder or a job's executable. Source is built in the home.
+func Executable(ctx context.Context, home homestate.Home, job string) (string, error) {
+	if filepath.Ext(job) == ".so" {
+		return "", sharedLibrary(job)
+	}
+	path, err := filepath.Abs(job)
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", ErrNotFound
+	case err != nil:
+		return "", err
+	case info.IsDir() || filepath.Ext(path) == ".go":
+		if path, err = build(ctx, home, path, info.IsDir()); err != nil {
+			return "", err
+		}
+	case !info.Mode().IsRegular():
+		return "", notAJob(job)
+	}
+	return path, check(job, path)
+}
+
+// check refuses a file that would not act as a client, an MRAppMaster and a task.
+func check(job, path string) error {
+	build, err := buildinfo.ReadFile(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	if err != nil {
+		return notAJob(job)
+	}
+	for _, mode := range []string{"plugin", "c-shared"} {
+		if slices.Contains(build.Settings, debug.BuildSetting{Key: "-buildmode", Value: mode}) {
+			return sharedLibrary(job)
+		}
+	}
+	if !slices.ContainsFunc(append(build.Deps, &build.Main), func(m *debug.Module) bool { return m.Path == module }) {
+		return notAJob(job)
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o111 == 0 {
+		return fmt.Errorf("%s is not executable: run chmod +x on it", job)
+	}
+	return nil
+}
+
+func sharedLibrary(job string) error {
+	return fmt.Errorf("%s is a shared library, and Spindle does not load those.\n%s", job, howToWrite)
+}
+
+func notAJob(job string) error {
+	return fmt.Errorf("%s is not a Spindle job.\n%s", job, howToWrite)
+}

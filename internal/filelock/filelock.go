@@ -1,0 +1,62 @@
+// Package filelock locks files and folders between processes. The kernel drops
+// a lock when its holder dies, so a held lock also proves that someone lives,
+// which a recorded process ID does not.
+package filelock
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// Acquire waits for the exclusive lock on a file, which it makes if need be.
+// Closing the file releases the lock.
+func Acquire(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := Lock(file); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// Lock waits for the exclusive lock on an open file or folder.
+func Lock(file *os.File) error { return flock(file, syscall.LOCK_EX) }
+
+// TryLock is Lock, but reports false instead of waiting.
+func TryLock(file *os.File) (bool, error) {
+	err := flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Held reports whether the exclusive lock is held through another descriptor.
+// Those who ask at the same moment do not see each other.
+func Held(file *os.File) (bool, error) {
+	err := flock(file, syscall.LOCK_SH|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return true, nil
+	}
+	return false, err
+}
+
+// AwaitRelease returns once no one holds the exclusive lock.
+func AwaitRelease(file *os.File) error { return flock(file, syscall.LOCK_SH) }
+
+func flock(file *os.File, how int) error {
+	for {
+		err := syscall.Flock(int(file.Fd()), how)
+		if err == nil {
+			return nil
+		}
+		if !errors.Is(err, syscall.EINTR) {
+			return &fs.PathError{Op: "lock", Path: file.Name(), Err: err}
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package homestate
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/spindle/spindle/internal/conf"
+)
+
+// The names of the daemons that a started cluster has one of.
+const (
+	ResourceManager = "resourcemanager"
+	HistoryServer   = "history"
+)
+
+// Cluster is the record of a finished `spindle cluster start`. It outlives a
+// cluster that was killed; ClusterDaemons tells who lives.
+type Cluster struct {
+	// Daemons names all that were started.
+	Daemons []string
+	// Properties is the configuration given at the start, with the addresses
+	// that were bound.
+	Properties []conf.Property
+}
+
+func (h Home) clusterRecord() string { return h.Join("cluster", "cluster.json") }
+
+// RecordCluster stores the record.
+func (h Home) RecordCluster(cluster Cluster) error {
+	file, err := publish(h.clusterRecord(), cluster)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// RunningCluster returns the record, if its ResourceManager lives.
+func (h Home) RunningCluster() (cluster Cluster, running bool, err error) {
+	if _, alive, err := h.ClusterDaemons().Find(ResourceManager); !alive {
+		return Cluster{}, false, err
+	}
+	return h.RecordedCluster()
+}
+
+// RecordedCluster returns the record, if there is one.
+func (h Home) RecordedCluster() (cluster Cluster, found bool, err error) {
+	file, err := os.Open(h.clusterRecord())
+	if errors.Is(err, fs.ErrNotExist) {
+		return Cluster{}, false, nil
+	}
+	if err != nil {
+		return Cluster{}, false, err
+	}
+	defer file.Close()
+	cluster, err = decode[Cluster](file)
+	return cluster, err == nil, err
+}
+
+// ForgetCluster removes the record, so that no client picks the cluster.
+func (h Home) ForgetCluster() error { return os.RemoveAll(h.clusterRecord()) }
+
+// Configure returns c laid over the cluster's configuration. What was given
+// with -D beats what files say; between equals, c wins.
+func (cluster Cluster) Configure(c *conf.Conf) *conf.Conf {
+	merged := conf.New()
+	for _, explicit := range []bool{false, true} {
+		for _, properties := range [][]conf.Property{cluster.Properties, c.Properties()} {
+			for _, p := range properties {
+				if explicit == (p.Source == conf.SourceCommandLine || p.Source == conf.SourceProgram) {
+					merged.Set(p.Name, p.Value, p.Source)
+				}
+			}
+		}
+	}
+	return merged
+}

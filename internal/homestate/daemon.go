@@ -1,0 +1,103 @@
+package homestate
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spindle/spindle/internal/filelock"
+)
+
+const announcementSuffix = ".json"
+
+// Daemon is what a live daemon says of itself. The daemon holds a lock on the
+// file, so the file of a dead one counts for nothing, and PID is never that of
+// a stranger who has inherited the number.
+type Daemon struct {
+	Name string
+	PID  int
+	// Address is the one that people and clients use.
+	Address string
+	// Settings are the configuration keys that lead to this daemon, with the
+	// ports that it really bound.
+	Settings map[string]string `json:",omitempty"`
+	// Staging is the folder whose jobs a history server shows.
+	Staging string `json:",omitempty"`
+}
+
+// Registry is a folder of daemons' announcements.
+type Registry string
+
+// ClusterDaemons holds the daemons of `spindle cluster start`.
+func (h Home) ClusterDaemons() Registry { return Registry(h.Join("cluster", "daemons")) }
+
+// HistoryServers holds the history servers that were started on their own.
+func (h Home) HistoryServers() Registry { return Registry(h.Join("history-servers")) }
+
+func (r Registry) path(name string) string {
+	return filepath.Join(string(r), name+announcementSuffix)
+}
+
+// Announce lists the daemon until the result is closed or the process ends.
+func (r Registry) Announce(daemon Daemon) (io.Closer, error) {
+	if err := os.MkdirAll(string(r), 0o700); err != nil {
+		return nil, err
+	}
+	return publish(r.path(daemon.Name), daemon)
+}
+
+// Find returns the daemon of that name, if it lives.
+func (r Registry) Find(name string) (daemon Daemon, alive bool, err error) {
+	file, err := os.Open(r.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return Daemon{}, false, nil
+	}
+	if err != nil {
+		return Daemon{}, false, err
+	}
+	defer file.Close()
+	if alive, err = filelock.Held(file); !alive {
+		return Daemon{}, false, err
+	}
+	daemon, err = decode[Daemon](file)
+	return daemon, err == nil, err
+}
+
+// Alive lists the daemons that live, by name.
+func (r Registry) Alive() ([]Daemon, error) {
+	entries, err := os.ReadDir(string(r))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var daemons []Daemon
+	for _, entry := range entries {
+		name, found := strings.CutSuffix(entry.Name(), announcementSuffix)
+		if !found {
+			continue
+		}
+		daemon, alive, err := r.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		if alive {
+			daemons = append(daemons, daemon)
+		}
+	}
+	return daemons, nil
+}
+
+// AwaitExit returns once the daemon of that name is gone.
+func (r Registry) AwaitExit(name string) error {
+	file, err := os.Open(r.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return filelock.AwaitRelease(file)
+}
