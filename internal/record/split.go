@@ -14,7 +14,8 @@ type Split struct {
 	Replicas []vfs.Replica
 }
 
-// Range is a stretch of one file. It owns the records that start in it.
+// Range is a stretch of one file. It owns the records that follow a line end
+// in it, and at offset 0 the first.
 type Range struct {
 	File   vfs.Path
 	Offset int64

@@ -1,0 +1,19 @@
+package conf
+
+// Keys that find a job's input, cut it into splits and read it.
+var (
+	InputRecursive = boolKey("mapreduce.input.fileinputformat.input.dir.recursive", "false",
+		"Read the subfolders of an input folder too. When false, a subfolder is an error.")
+	SplitMinSize = bytesKey("mapreduce.input.fileinputformat.split.minsize", "0", 0,
+		"Least size of the splits that a file is cut into. It outranks the greatest size.")
+	SplitMaxSize = bytesKey("mapreduce.input.fileinputformat.split.maxsize", "9223372036854775807", 1,
+		"Greatest size of a split. Between the two sizes, a split is one block of its file.")
+	RecordDelimiter = verbatimKey("textinputformat.record.delimiter", "",
+		"Text that ends a record. Unset: LF, CRLF or CR.")
+	PackSmallFiles = boolKey("spindle.input.pack-small-files", "true",
+		"Let one map read several small files. When false, each file has a map of its own.")
+	MaxSplits = intKey("spindle.input.max-splits", "100000", 1,
+		"Most splits that one input may be cut into.")
+	MaxRecordSize = bytesKey("spindle.input.max-record-size", "64m", 1,
+		"Size of the longest record that is read. A longer one fails the job.")
+)

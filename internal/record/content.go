@@ -1,0 +1,175 @@
+package record
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/spindle/spindle/internal/codec"
+	"github.com/spindle/spindle/internal/vfs"
+)
+
+// storedFile counts the bytes read from a file and remembers the file
+// system's failure, which a decompressor would pass off as damage.
+type storedFile struct {
+	path     vfs.Path
+	file     io.ReadSeekCloser
+	offset   int64
+	consumed int64
+	failure  error
+}
+
+func (f *storedFile) Read(p []byte) (int, error) {
+	if f.failure != nil {
+		return 0, f.failure
+	}
+	n, err := f.file.Read(p)
+	f.offset += int64(n)
+	f.consumed += int64(n)
+	if err != nil && err != io.EOF {
+		return n, f.fail(err)
+	}
+	return n, err
+}
+
+func (f *storedFile) Seek(offset int64, whence int) (int64, error) {
+	offset, err := f.file.Seek(offset, whence)
+	if err != nil {
+		return 0, f.fail(err)
+	}
+	f.offset = offset
+	return offset, nil
+}
+
+func (f *storedFile) fail(err error) error {
+	f.failure = fmt.Errorf("reading %s: %w", f.path.Display(), err)
+	return f.failure
+}
+
+// content is a file's text: its bytes, expanded by the codec that its name
+// gives, and turned into UTF-8 if a mark says that they are UTF-16 or UTF-32.
+type content struct {
+	stored   storedFile
+	codec    *codec.Codec // nil for a plain file
+	expander io.Closer
+	// text reads from the start of the file.
+	text    io.Reader
+	recoded bool
+}
+
+// openContent refuses a file whose first bytes show that it is not text.
+func openContent(fsys vfs.FS, path vfs.Path) (*content, error) {
+	file, err := fsys.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	c := &content{stored: storedFile{path: path, file: file}, codec: codec.ForFile(path.Name)}
+	if err := c.start(); err != nil {
+		return nil, errors.Join(err, c.close())
+	}
+	return c, nil
+}
+
+func (c *content) start() error {
+	c.text = &c.stored
+	head, err := c.peek()
+	if err != nil {
+		return err
+	}
+	if format, found := codec.Identify(head); found && (c.codec == nil || format.Codec != c.codec) {
+		return &CorruptError{File: c.stored.path, Cause: misnamed(format)}
+	}
+	if c.codec != nil {
+		bufferSize := 32 << 10
+		if len(head) < codec.HeadSize {
+			bufferSize = codec.HeadSize
+		}
+		expander, err := c.codec.NewReader(bufio.NewReaderSize(c.text, bufferSize))
+		if err != nil {
+			return c.blame(err)
+		}
+		c.text, c.expander = expander, expander
+		if head, err = c.peek(); err != nil {
+			return err
+		}
+		if format, found := codec.Identify(head); found {
+			cause := fmt.Errorf("inside the %s compression the file is %s, not text: %s", c.codec.Name, format.Description, remedy(format))
+			return &CorruptError{File: c.stored.path, Cause: cause}
+		}
+	}
+	if marked := markedEncoding(head); marked != nil {
+		c.text, c.recoded = marked.NewDecoder().Reader(c.text), true
+	}
+	return nil
+}
+
+// peek returns the first bytes of c.text, which will give them again.
+func (c *content) peek() ([]byte, error) {
+	head, err := io.ReadAll(io.LimitReader(c.text, codec.HeadSize))
+	if err != nil {
+		return nil, c.blame(err)
+	}
+	if len(head) < codec.HeadSize {
+		c.text = bytes.NewReader(head)
+	} else {
+		c.text = io.MultiReader(bytes.NewReader(head), c.text)
+	}
+	return head, nil
+}
+
+// splittable reports whether the text can be read from the middle.
+func (c *content) splittable(delimiter string) bool {
+	return !c.recoded && splittable(c.codec, delimiter)
+}
+
+// blame puts a failed read down to the file system or to the file.
+func (c *content) blame(err error) error {
+	switch {
+	case c.stored.failure != nil:
+		return c.stored.failure
+	case c.codec == nil:
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		err = fmt.Errorf("the %s data is cut off (%w): replace the file with a whole copy", c.codec.Name, err)
+	default:
+		err = fmt.Errorf("the %s data is damaged (%w): replace the file, or take %s off its name if it is not compressed",
+			c.codec.Name, err, c.codec.Suffix)
+	}
+	return &CorruptError{File: c.stored.path, Offset: c.stored.offset, Cause: err}
+}
+
+func (c *content) close() error {
+	if c.expander != nil {
+		_ = c.expander.Close() // it would only repeat what a read has reported
+	}
+	return c.stored.file.Close()
+}
+
+func markedEncoding(head []byte) encoding.Encoding {
+	switch mark := string(head[:min(len(head), 4)]); {
+	case mark == "\xff\xfe\x00\x00", mark == "\x00\x00\xfe\xff":
+		return utf32.UTF32(utf32.BigEndian, utf32.ExpectBOM)
+	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
+	}
+	return nil
+}
+
+func misnamed(format codec.Format) error {
+	if format.Codec != nil {
+		return fmt.Errorf("the file is %s, but its name does not say so: rename it to end in %s", format.Description, format.Codec.Suffix)
+	}
+	return fmt.Errorf("the file is %s, not text: %s", format.Description, remedy(format))
+}
+
+func remedy(format codec.Format) string {
+	if format.Container {
+		return "unpack it first"
+	}
+	return "export it as text first"
+}

@@ -1,0 +1,144 @@
+// Package glob finds the files and folders that one of Hadoop's patterns names.
+package glob
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/spindle/spindle/internal/vfs"
+)
+
+// maxAlternatives bounds what braces multiply out to.
+const maxAlternatives = 10_000
+
+// IsPattern reports whether text holds any of a pattern's special characters.
+func IsPattern(text string) bool { return strings.ContainsAny(text, `*?[{\`) }
+
+// Hidden reports whether a name is one that jobs pass over, such as _SUCCESS.
+func Hidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
+
+// Find returns the matches by name, each once. As much of the pattern as
+// exists is taken as written, so a working folder called [old] does no harm.
+// A hidden name matches only where the pattern spells its first character.
+func Find(fsys vfs.FS, pattern vfs.Path) ([]vfs.Info, error) {
+	root, err := deepestExisting(fsys, pattern)
+	if err != nil {
+		return nil, err
+	}
+	if root.Path == pattern {
+		return []vfs.Info{root}, nil
+	}
+	rest := strings.TrimPrefix(pattern.Name, root.Path.Name)
+	if !doublestar.ValidatePattern(rest) {
+		return nil, errors.New(`it does not exist, and as a pattern it has an unmatched bracket or brace: put \ before one that is part of a name`)
+	}
+	alternatives, err := expandBraces(rest)
+	if err != nil {
+		return nil, err
+	}
+	var matches []vfs.Info
+	for _, alternative := range alternatives {
+		level := []vfs.Info{root}
+		for element := range strings.FieldsFuncSeq(alternative, func(r rune) bool { return r == '/' }) {
+			if level, err = descend(fsys, level, element); err != nil {
+				return nil, err
+			}
+		}
+		matches = append(matches, level...)
+	}
+	slices.SortFunc(matches, func(a, b vfs.Info) int { return strings.Compare(a.Path.Name, b.Path.Name) })
+	return slices.CompactFunc(matches, func(a, b vfs.Info) bool { return a.Path == b.Path }), nil
+}
+
+func deepestExisting(fsys vfs.FS, path vfs.Path) (vfs.Info, error) {
+	for ; ; path = path.Parent() {
+		if info, err := fsys.Stat(path); !missing(err) || path == path.Parent() {
+			return info, err
+		}
+	}
+}
+
+// missing also covers a file in a folder's place, and a pattern too long to be a name.
+func missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+}
+
+// descend returns the entries of folders that match one element of a pattern.
+func descend(fsys vfs.FS, folders []vfs.Info, element string) ([]vfs.Info, error) {
+	var matches []vfs.Info
+	for _, folder := range folders {
+		if !folder.IsDir() {
+			continue
+		}
+		if !IsPattern(element) {
+			switch entry, err := fsys.Stat(folder.Path.Join(element)); {
+			case err == nil:
+				matches = append(matches, entry)
+			case !missing(err):
+				return nil, err
+			}
+			continue
+		}
+		entries, err := fsys.List(folder.Path)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			name := entry.Path.Base()
+			if (!Hidden(name) || Hidden(element)) && doublestar.MatchUnvalidated(element, name) {
+				matches = append(matches, entry)
+			}
+		}
+	}
+	return matches, nil
+}
+
+// expandBraces multiplies out {a,b}, since an alternative may span folders.
+func expandBraces(pattern string) ([]string, error) {
+	var done []string
+	for pending := []string{pattern}; len(pending) > 0; {
+		last := len(pending) - 1
+		pattern, pending = pending[last], pending[:last]
+		before, choices, after := cutBraces(pattern)
+		if choices == nil {
+			done = append(done, pattern)
+		}
+		for _, choice := range choices {
+			pending = append(pending, before+choice+after)
+		}
+		if len(done)+len(pending) > maxAlternatives {
+			return nil, fmt.Errorf("its braces give more than %d alternatives: use * or [a-z] in place of some", maxAlternatives)
+		}
+	}
+	return done, nil
+}
+
+// cutBraces takes apart the first outermost pair of braces, if there is one.
+func cutBraces(pattern string) (before string, choices []string, after string) {
+	depth, choiceStart, inClass := 0, 0, false
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case inClass || c == '[':
+			inClass = c != ']'
+		case c == '{':
+			if depth++; depth == 1 {
+				before, choiceStart = pattern[:i], i+1
+			}
+		case c == ',' && depth == 1:
+			choices, choiceStart = append(choices, pattern[choiceStart:i]), i+1
+		case c == '}' && depth > 0:
+			if depth--; depth == 0 {
+				return before, append(choices, pattern[choiceStart:i]), pattern[i+1:]
+			}
+		}
+	}
+	return pattern, nil, ""
+}

@@ -1,0 +1,115 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/spindle/spindle/internal/codec"
+	"github.com/spindle/spindle/internal/codec/bzip2"
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/record/internal/scan"
+	"github.com/spindle/spindle/internal/vfs"
+)
+
+// bufferSize fits a core's second-level cache, and makes the cost of a read vanish.
+const bufferSize = 256 << 10
+
+// Lines reads the lines of a Range, or its records if a delimiter is configured.
+type Lines struct {
+	content   *content
+	scanner   *scan.Scanner
+	maxRecord int64
+	// shift is added to offsets, which in a bzip2 range start again from 0.
+	shift int64
+}
+
+// OpenLines starts to read a range, which may begin and end anywhere in its
+// file. Ranges that tile a file give each of its lines once. When the file
+// cannot be split, the range at offset 0 gives them all, whatever its length.
+func OpenLines(fsys vfs.FS, c *conf.Conf, r Range) (*Lines, error) {
+	content, err := openContent(fsys, r.File)
+	if err != nil {
+		return nil, err
+	}
+	lines := &Lines{content: content, maxRecord: conf.MaxRecordSize.Get(c)}
+	config := scan.Config{
+		First: r.Offset == 0, Delimiter: conf.RecordDelimiter.Get(c),
+		MaxRecord: lines.maxRecord, BufferSize: bufferSize, Expected: min(r.Length, math.MaxInt64>>8),
+	}
+	if content.codec != nil {
+		config.Expected *= content.codec.Cost
+	}
+	if err := lines.aim(&config, r); err != nil {
+		return nil, errors.Join(err, content.close())
+	}
+	lines.scanner = scan.New(config)
+	return lines, nil
+}
+
+// aim fills in where the scanner reads, starts and ends.
+func (l *Lines) aim(config *scan.Config, r Range) (err error) {
+	stored := &l.content.stored
+	end := r.Offset + min(r.Length, math.MaxInt64-r.Offset)
+	config.Source, config.End = l.content.text, func() int64 { return end }
+	switch {
+	case !l.content.splittable(config.Delimiter):
+		if end = math.MaxInt64; r.Offset > 0 {
+			config.Source, stored.consumed = strings.NewReader(""), 0
+		}
+		return nil
+	case l.content.codec == codec.Bzip2:
+		blocks := bzip2.NewRangeReader(stored, r.Offset, end)
+		config.Source, config.End, l.shift = blocks, blocks.Boundary, r.Offset
+		_, err = stored.Seek(r.Offset, io.SeekStart)
+	case r.Offset == 0:
+		return nil
+	default:
+		if config.Position, err = scan.Anchor(stored, config.Delimiter, r.Offset); err != nil {
+			return err
+		}
+		config.Source, config.Start = stored, r.Offset
+		_, err = stored.Seek(config.Position, io.SeekStart)
+	}
+	stored.consumed = 0 // what was read so far was only looked at
+	return err
+}
+
+// Next returns the next line without its line end. The line is safe to keep,
+// though it keeps the buffer it was cut from alive. After false, see Err.
+func (l *Lines) Next() (line string, ok bool) { return l.scanner.Next() }
+
+// Offset is where the line last returned starts: Hadoop's key. It counts
+// expanded and recoded bytes, in a bzip2 file from the range's own offset on.
+func (l *Lines) Offset() int64 { return l.shift + l.scanner.Offset() }
+
+// Consumed is how many stored bytes have been read. That runs a buffer ahead
+// of Next, and can exceed the range's length.
+func (l *Lines) Consumed() int64 { return l.content.stored.consumed }
+
+// Err is the failure that ended the lines early, if any. It is a *CorruptError
+// when the file is at fault.
+func (l *Lines) Err() error {
+	err := l.scanner.Err()
+	if err == nil {
+		return nil
+	}
+	if tooLong, is := errors.AsType[*scan.TooLongError](err); is {
+		return &CorruptError{File: l.content.stored.path, Offset: l.shift + tooLong.Offset, Cause: fmt.Errorf(
+			"a record is longer than %d bytes: raise %s, or set %s if records end in another way",
+			l.maxRecord, conf.MaxRecordSize.Name(), conf.RecordDelimiter.Name())}
+	}
+	return l.content.blame(err)
+}
+
+// Close closes the file.
+func (l *Lines) Close() error { return l.content.close() }
+
+// splittable reports whether files in a codec, or plain ones for nil, can be
+// read from the middle. A delimiter that overlaps itself is found by looking
+// back, which compressed data does not allow.
+func splittable(c *codec.Codec, delimiter string) bool {
+	return c == nil || c == codec.Bzip2 && !scan.Overlaps(delimiter)
+}

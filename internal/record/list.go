@@ -1,0 +1,85 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/record/internal/glob"
+	"github.com/spindle/spindle/internal/vfs"
+)
+
+// maxDepth stops a loop of symbolic links, before the kernel's own limit does.
+const maxDepth = 30
+
+// List returns the files that patterns name, in the patterns' order and then
+// by name. A folder stands for its files, but for hidden ones. As in Hadoop, a
+// file that two patterns name is read twice.
+func List(fsys vfs.FS, c *conf.Conf, patterns []vfs.Path) ([]vfs.Info, error) {
+	l := lister{fsys: fsys, recursive: conf.InputRecursive.Get(c)}
+	for _, pattern := range patterns {
+		if err := l.addPattern(pattern); err != nil {
+			return nil, fmt.Errorf("input %s: %w", pattern.Display(), err)
+		}
+	}
+	return l.files, nil
+}
+
+type lister struct {
+	fsys      vfs.FS
+	recursive bool
+	files     []vfs.Info
+}
+
+func (l *lister) addPattern(pattern vfs.Path) error {
+	matches, err := glob.Find(l.fsys, pattern)
+	switch {
+	case err != nil:
+		return err
+	case len(matches) > 0:
+	case glob.IsPattern(pattern.Name):
+		return errors.New("the pattern matches nothing (names that start with _ or . are hidden)")
+	case strings.Contains(pattern.Name, ","):
+		return fmt.Errorf("%w; to read several paths, give each as an argument of its own", fs.ErrNotExist)
+	default:
+		return fs.ErrNotExist
+	}
+	for _, match := range matches {
+		if err := l.add(match, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lister) add(entry vfs.Info, depth int) error {
+	switch {
+	case entry.Mode.IsRegular():
+		l.files = append(l.files, entry)
+		return nil
+	case entry.Mode&fs.ModeSymlink != 0:
+		return fmt.Errorf("%s is a symbolic link that leads nowhere: mend or remove it", entry.Path.Display())
+	case !entry.IsDir():
+		return fmt.Errorf("%s is a pipe, a socket or a device, which tasks cannot read: save its data to a file", entry.Path.Display())
+	case depth > 0 && !l.recursive:
+		return fmt.Errorf("%s is a subfolder: set %s=true to read it too, or name the files with a pattern",
+			entry.Path.Display(), conf.InputRecursive.Name())
+	case depth > maxDepth:
+		return fmt.Errorf("%s is more than %d folders deep: look for a symbolic link that leads back up", entry.Path.Display(), maxDepth)
+	}
+	children, err := l.fsys.List(entry.Path)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if glob.Hidden(child.Path.Base()) {
+			continue
+		}
+		if err := l.add(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
