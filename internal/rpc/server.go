@@ -1,0 +1,133 @@
+package rpc
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"strconv"
+	"time"
+
+	"google.golang.org/grpc"
+)
+
+const (
+	// maxMessageBytes bounds a request or a reply.
+	maxMessageBytes = 64 << 20
+	// stopGrace is how long a stopping server waits for callers that do not
+	// respond. Those that do are gone in one round trip.
+	stopGrace = time.Second
+	// handshakeTimeout bounds how long a silent connection is kept.
+	handshakeTimeout = 10 * time.Second
+)
+
+// Server serves gRPC on one port, to the holders of one Authority's tokens.
+type Server struct {
+	grpc      *grpc.Server
+	listener  net.Listener
+	host      string
+	authorize func(context.Context) (context.Context, error)
+	// stopping ends the contexts of streams, which would otherwise never end.
+	stopping  context.Context
+	beginStop context.CancelFunc
+}
+
+// Listen binds address, whose port may be 0. Callers queue until Serve.
+func Listen[Identity any](address string, authority Authority[Identity]) (*Server, error) {
+	host, _, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		if host, err = os.Hostname(); err != nil {
+			return nil, err
+		}
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{listener: listener, host: host, authorize: authority.authorize}
+	s.stopping, s.beginStop = context.WithCancel(context.Background())
+	s.grpc = grpc.NewServer(
+		grpc.UnaryInterceptor(s.serveUnary),
+		grpc.StreamInterceptor(s.serveStream),
+		grpc.MaxRecvMsgSize(maxMessageBytes),
+		grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.WaitForHandlers(true))
+	return s, nil
+}
+
+// RegisterService makes s a grpc.ServiceRegistrar. Call it before Serve.
+func (s *Server) RegisterService(service *grpc.ServiceDesc, implementation any) {
+	s.grpc.RegisterService(service, implementation)
+}
+
+// Host is the host given to Listen, or this machine's name if that was a wildcard.
+func (s *Server) Host() string { return s.host }
+
+// Port is the port that was bound.
+func (s *Server) Port() int { return s.listener.Addr().(*net.TCPAddr).Port }
+
+// Address is the host:port that callers dial.
+func (s *Server) Address() string { return net.JoinHostPort(s.host, strconv.Itoa(s.Port())) }
+
+// Serve answers calls until ctx ends or Close is called, and returns when every
+// handler has. Unary calls in progress get their replies. Streams have their
+// contexts cancelled, and their callers see ErrUnreachable.
+func (s *Server) Serve(ctx context.Context) error {
+	defer context.AfterFunc(ctx, s.Close)()
+	defer s.Close()
+	err := s.grpc.Serve(s.listener)
+	if errors.Is(err, grpc.ErrServerStopped) {
+		return nil
+	}
+	return err
+}
+
+// Close stops the server as the end of Serve's context does. It also frees the
+// port of a server that never served, and may be called more than once.
+func (s *Server) Close() {
+	s.beginStop()
+	impatience := time.AfterFunc(stopGrace, s.grpc.Stop)
+	defer impatience.Stop()
+	s.grpc.GracefulStop()
+	s.listener.Close()
+}
+
+func (s *Server) serveUnary(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	ctx, err := s.authorize(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := handler(ctx, request)
+	if err != nil {
+		return nil, Classify(err)
+	}
+	return reply, nil
+}
+
+func (s *Server) serveStream(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	ctx, err := s.authorize(stream.Context())
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.stopping, cancel)()
+	switch err := handler(service, serverStream{stream, ctx}); {
+	case err == nil:
+		return nil
+	case s.stopping.Err() != nil:
+		return Errorf(ErrUnreachable, "the server at %s is stopping", s.Address())
+	default:
+		return Classify(err)
+	}
+}
+
+type serverStream struct {
+	grpc.ServerStream
+	ctx context.Context
+}
+
+func (s serverStream) Context() context.Context { return s.ctx }
