@@ -29,6 +29,9 @@ type Job struct {
 	Masters  []AMStarted
 	// Tasks are those that started: maps, then reduces, each by index.
 	Tasks []*Task
+	// Truncated says that the stored events break off before the job's end, so
+	// that tasks and counters may be missing.
+	Truncated bool
 }
 
 // Task is one map or reduce.

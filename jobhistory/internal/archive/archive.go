@@ -1,0 +1,181 @@
+// Package archive keeps finished jobs in Hadoop's history folders.
+//
+// A job is a .jhist file and a few companions. Files only ever travel one way,
+// by rename: from a temporary name to the intermediate folder, and on to the
+// done folder. At each step the .jhist goes last. So a reader that sees a .jhist
+// and looks for each file along that same way finds all of them, without a lock.
+package archive
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/vfs"
+)
+
+// The endings of a .jhist's companions, whose names start with the job's ID.
+const (
+	confSuffix    = "_conf.xml"
+	summarySuffix = ".summary"
+	extrasSuffix  = "_spindle.jsonl"
+)
+
+// Hadoop's modes: every user may add a folder of their own, and the server
+// reaches into it through its group.
+const (
+	parentMode  fs.FileMode = 0o755
+	sharedMode              = 0o777 | fs.ModeSticky
+	privateMode fs.FileMode = 0o770
+	fileMode    fs.FileMode = 0o660
+)
+
+// Archive is a pair of history folders. It is safe for concurrent use.
+type Archive struct {
+	fs           vfs.FS
+	intermediate vfs.Path
+	done         vfs.Path
+}
+
+// New returns the archive that c describes, without touching it.
+func New(fsys vfs.FS, c *conf.Conf) (*Archive, error) {
+	intermediate, err := folder(c, conf.HistoryIntermediateDir, "done_intermediate")
+	if err != nil {
+		return nil, err
+	}
+	done, err := folder(c, conf.HistoryDoneDir, "done")
+	if err != nil {
+		return nil, err
+	}
+	return &Archive{fs: fsys, intermediate: intermediate, done: done}, nil
+}
+
+func folder(c *conf.Conf, key conf.Key[string], fallback string) (vfs.Path, error) {
+	if text := key.Get(c); text != "" {
+		path, err := vfs.Resolve(c, text)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", key.Name(), err)
+		}
+		return path, err
+	}
+	root, err := vfs.StagingRoot(c)
+	return root.Join("history", fallback), err
+}
+
+func (a *Archive) userDir(user string) vfs.Path {
+	name := url.PathEscape(user)
+	if strings.Trim(name, ".") == "" {
+		name = "_" + name
+	}
+	return a.intermediate.Join(name)
+}
+
+// doneDir goes by UTC, so that readers in any time zone agree with the server.
+func (a *Archive) doneDir(entry Entry) vfs.Path {
+	return a.done.Join(entry.FinishTime.UTC().Format("2006/01/02"), serialName(entry.ID))
+}
+
+// serialName is shared by a thousand consecutive jobs.
+func serialName(id mrid.JobID) string { return fmt.Sprintf("%09d", id.Sequence)[:6] }
+
+func (a *Archive) makeIntermediate() error {
+	if err := a.fs.MkdirAll(a.intermediate.Parent(), parentMode); err != nil {
+		return err
+	}
+	return a.fs.MkdirAll(a.intermediate, sharedMode)
+}
+
+// moveToDone returns the entry at the place where its file now is. It finishes
+// a move that was interrupted, and may race with another server's.
+func (a *Archive) moveToDone(entry Entry) (Entry, error) {
+	from, to := entry.file.Parent(), a.doneDir(entry)
+	if err := a.fs.MkdirAll(to, privateMode); err != nil {
+		return entry, err
+	}
+	id := entry.ID.String()
+	for _, name := range []string{id + confSuffix, id + summarySuffix, id + extrasSuffix, entry.file.Base()} {
+		if err := a.fs.Rename(from.Join(name), to.Join(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return entry, err
+		}
+	}
+	entry.file = to.Join(entry.file.Base())
+	return entry, nil
+}
+
+// scan walks folders, and keeps going past those that it cannot list.
+type scan struct {
+	fs       vfs.FS
+	problems []error
+}
+
+func (s *scan) list(dir vfs.Path) []vfs.Info {
+	infos, err := s.fs.List(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.problems = append(s.problems, err)
+	}
+	return infos
+}
+
+func (s *scan) folders(parent vfs.Path) []vfs.Path {
+	var dirs []vfs.Path
+	for _, info := range s.list(parent) {
+		if info.IsDir() {
+			dirs = append(dirs, info.Path)
+		}
+	}
+	return dirs
+}
+
+func (s *scan) entries(dirs ...vfs.Path) []Entry {
+	var entries []Entry
+	for _, dir := range dirs {
+		for _, info := range s.list(dir) {
+			if entry, ok := parseEntry(info.Path); ok && !info.IsDir() {
+				entries = append(entries, entry)
+			}
+		}
+	}
+	return entries
+}
+
+// days lists the YYYY/MM/DD folders that may hold a job that ended at or after
+// since, newest first.
+func (s *scan) days(done vfs.Path, since time.Time) []vfs.Path {
+	// Hadoop names them by its local time, and clocks differ.
+	year, month, day := since.UTC().AddDate(0, 0, -1).Date()
+	return s.datesFrom(done, []int{year, int(month), day})
+}
+
+func (s *scan) datesFrom(parent vfs.Path, earliest []int) []vfs.Path {
+	if len(earliest) == 0 {
+		return []vfs.Path{parent}
+	}
+	var days []vfs.Path
+	for _, dir := range slices.Backward(s.folders(parent)) {
+		switch number, err := strconv.Atoi(dir.Base()); {
+		case err != nil || number < earliest[0]:
+		case number == earliest[0]:
+			days = append(days, s.datesFrom(dir, earliest[1:])...)
+		default:
+			days = append(days, s.datesFrom(dir, make([]int, len(earliest)-1))...)
+		}
+	}
+	return days
+}
+
+// failure is the first problem that is more than another user's closed folder.
+func (s *scan) failure() error {
+	for _, problem := range s.problems {
+		if !errors.Is(problem, fs.ErrPermission) {
+			return problem
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package archive
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/jobevent"
+	"github.com/spindle/spindle/internal/mrid"
+)
+
+// extrasVersion rises only for a change that older readers would misread: they
+// pass over fields that they do not know.
+const extrasVersion = 1
+
+// extra is one line of the JSON file that holds what Hadoop's schema cannot.
+// The first line has only the version.
+type extra struct {
+	Version        int            `json:"version,omitzero"`
+	Attempt        mrid.AttemptID `json:"attempt,omitzero"`
+	PartitionBytes []int64        `json:"partitionBytes,omitempty"`
+	// JobCounters are here only for a job that did not succeed.
+	JobCounters counters.Values `json:"jobCounters,omitempty"`
+}
+
+func extraOf(event jobevent.Event) (extra, bool) {
+	switch event := event.(type) {
+	case jobevent.AttemptFinished:
+		return extra{Attempt: event.Attempt, PartitionBytes: event.PartitionBytes}, len(event.PartitionBytes) > 0
+	case jobevent.JobFinished:
+		return extra{JobCounters: event.Counters}, event.State != jobevent.Succeeded && len(event.Counters) > 0
+	}
+	return extra{}, false
+}
+
+// applyExtras stops at a line that it cannot read: a job is of use without them.
+func applyExtras(job *jobevent.Job, content []byte) {
+	lines := json.NewDecoder(bytes.NewReader(content))
+	var head extra
+	if lines.Decode(&head) != nil || head.Version != extrasVersion {
+		return
+	}
+	for {
+		var line extra
+		if lines.Decode(&line) != nil {
+			return
+		}
+		if attempt := job.Attempt(line.Attempt); attempt != nil && attempt.State == jobevent.Succeeded {
+			attempt.PartitionBytes = line.PartitionBytes
+		}
+		if line.JobCounters != nil && job.State != jobevent.Succeeded {
+			job.Counters = line.JobCounters
+		}
+	}
+}

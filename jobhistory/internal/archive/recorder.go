@@ -1,0 +1,131 @@
+package archive
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/jobevent"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/jobhistory/internal/jhist"
+)
+
+var errClosed = errors.New("the job's history is closed")
+
+// Recorder takes the events of a running job, and adds the job to the archive
+// when it has ended. It is for one goroutine at a time.
+type Recorder struct {
+	archive   *Archive
+	conf      *conf.Conf
+	amAttempt int
+	history   spool
+	extras    spool
+	encoder   *jhist.Encoder
+	// err, once set, answers every later call: a file with a gap is not published.
+	err error
+}
+
+// Record starts the history of one attempt of a job's MRAppMaster.
+func (a *Archive) Record(c *conf.Conf, staging vfs.Path, job mrid.JobID, amAttempt int) *Recorder {
+	stem := fmt.Sprintf("%s_%d", job, amAttempt)
+	r := &Recorder{
+		archive: a, conf: c, amAttempt: amAttempt,
+		history: spool{fs: a.fs, staged: staging.Join(stem + historySuffix)},
+		extras:  spool{fs: a.fs, staged: staging.Join(stem + extrasSuffix)},
+	}
+	r.encoder = jhist.NewEncoder(&r.history, job, staging.Join("job.xml").String())
+	r.err = json.NewEncoder(&r.extras).Encode(extra{Version: extrasVersion})
+	return r
+}
+
+// Write adds an event.
+func (r *Recorder) Write(event jobevent.Event) error {
+	if r.err == nil {
+		r.err = r.encoder.Encode(event)
+	}
+	if line, found := extraOf(event); found && r.err == nil {
+		r.err = json.NewEncoder(&r.extras).Encode(line)
+	}
+	return r.err
+}
+
+// Flush makes the events so far durable in the staging folder.
+func (r *Recorder) Flush() error {
+	if r.err == nil {
+		r.err = r.history.sync()
+	}
+	return r.err
+}
+
+// Close releases the staged files.
+func (r *Recorder) Close() error {
+	r.err = errClosed
+	return errors.Join(r.history.close(), r.extras.close())
+}
+
+// Finish publishes the job, and closes the Recorder.
+func (r *Recorder) Finish() error {
+	err := r.err
+	if err == nil {
+		err = r.publish(r.encoder.Job())
+	}
+	return errors.Join(err, r.Close())
+}
+
+// publication is a file on its way into the intermediate folder.
+type publication struct {
+	name  string
+	write func(io.Writer) error
+}
+
+func (r *Recorder) publish(job *jobevent.Job) error {
+	if _, err := jhist.FinalState(string(job.State)); err != nil {
+		return fmt.Errorf("%s has not ended", job.ID)
+	}
+	fsys, dir, id := r.archive.fs, r.archive.userDir(job.User), job.ID.String()
+	if err := r.archive.makeIntermediate(); err != nil {
+		return err
+	}
+	if err := fsys.MkdirAll(dir, privateMode); err != nil {
+		return err
+	}
+	files := []publication{
+		{id + confSuffix, r.conf.Write},
+		{id + summarySuffix, func(out io.Writer) error {
+			_, err := out.Write(javaUTF(summary(job, r.conf)))
+			return err
+		}},
+		{id + extrasSuffix, r.extras.drain},
+		{entryOf(job).fileName(), r.history.drain},
+	}
+	temporary := func(file publication) vfs.Path { return dir.Join(fmt.Sprintf("%s_%d_tmp", file.name, r.amAttempt)) }
+
+	// On HDFS each file costs several round trips.
+	var writers errgroup.Group
+	for _, file := range files {
+		writers.Go(func() error { return create(fsys, temporary(file), file.write) })
+	}
+	err := writers.Wait()
+	for _, file := range files {
+		if err == nil {
+			err = fsys.Rename(temporary(file), dir.Join(file.name))
+		}
+		if err != nil {
+			_ = fsys.RemoveAll(temporary(file)) // err is the one worth telling
+		}
+	}
+	return err
+}
+
+func create(fsys vfs.FS, path vfs.Path, write func(io.Writer) error) error {
+	file, err := fsys.Create(path, fileMode)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}

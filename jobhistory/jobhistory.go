@@ -1,0 +1,38 @@
+// Package jobhistory records what a job did in Hadoop's history files, reads
+// them back, and serves them as pages and REST routes.
+package jobhistory
+
+import (
+	"net"
+	"os"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/jobevent"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/jobhistory/internal/archive"
+)
+
+// Load reads a finished job straight from its files. It needs no server, and
+// is not disturbed by one. The error matches fs.ErrNotExist if the job has no
+// history.
+func Load(fsys vfs.FS, c *conf.Conf, job mrid.JobID) (*jobevent.Job, error) {
+	folders, err := archive.New(fsys, c)
+	if err != nil {
+		return nil, err
+	}
+	return folders.Load(job)
+}
+
+// URL is a job's page on the server that c describes, running or not.
+func URL(c *conf.Conf, job mrid.JobID) string {
+	host, port, _ := net.SplitHostPort(conf.HistoryWebAddress.Get(c))
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		// That is where to listen, not where to go.
+		host = "localhost"
+		if name, err := os.Hostname(); err == nil {
+			host = name
+		}
+	}
+	return "http://" + net.JoinHostPort(host, port) + "/jobhistory/job/" + job.String()
+}
