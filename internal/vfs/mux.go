@@ -4,13 +4,24 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"sync"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/spindle/spindle/internal/conf"
 )
 
 // Mux is the FS that serves every Path, by its scheme and authority.
 type Mux struct {
+	conf  *conf.Conf
 	local localFS
+	// dials lets callers share one attempt to connect, and keeps a NameNode
+	// that is down from holding up the others.
+	dials singleflight.Group
+
+	mu sync.Mutex
+	// connected is by authority, and nil after Close.
+	connected map[string]*hdfsFS
 }
 
 var _ FS = (*Mux)(nil)
@@ -18,19 +29,57 @@ var _ FS = (*Mux)(nil)
 // New returns the file systems that c describes. It connects to a NameNode
 // only when a path first names it.
 func New(c *conf.Conf) *Mux {
-	return &Mux{local: localFS{blockSize: conf.LocalBlockSize.Get(c)}}
+	return &Mux{
+		conf:      c.Clone(),
+		local:     localFS{blockSize: conf.LocalBlockSize.Get(c)},
+		connected: map[string]*hdfsFS{},
+	}
 }
 
 // Close drops the connections to NameNodes. Close open files first.
 func (m *Mux) Close() error {
-	return nil
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var problems []error
+	for _, system := range m.connected {
+		problems = append(problems, system.close())
+	}
+	m.connected = nil
+	return errors.Join(problems...)
 }
 
 func (m *Mux) system(op string, path Path) (FS, error) {
-	if path.Scheme == Local {
+	switch path.Scheme {
+	case Local:
 		return m.local, nil
+	case HDFS:
+		system, err, _ := m.dials.Do(path.Authority, func() (any, error) { return m.connect(path.Authority) })
+		if err != nil {
+			return nil, pathError(op, path, err)
+		}
+		return system.(FS), nil
 	}
-	return nil, pathError(op, path, errors.ErrUnsupported)
+	return nil, pathError(op, path, errors.New("the path names no file system"))
+}
+
+func (m *Mux) connect(authority string) (*hdfsFS, error) {
+	m.mu.Lock()
+	system := m.connected[authority]
+	m.mu.Unlock()
+	if system != nil {
+		return system, nil
+	}
+	system, err := dialHDFS(m.conf, authority)
+	if err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.connected == nil {
+		return nil, errors.Join(fs.ErrClosed, system.close())
+	}
+	m.connected[authority] = system
+	return system, nil
 }
 
 // Open implements FS.
