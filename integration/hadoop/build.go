@@ -1,0 +1,126 @@
+// Package hadoop runs real Apache Hadoop on loopback for tests and benchmarks.
+//
+// It needs a JDK (17 or later) and Maven, and fails a test that lacks them, so
+// its users carry the build tag hadoop. The first use builds the Maven project
+// in this folder into the user's cache folder.
+package hadoop
+
+import (
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// project is embedded so that a change to it also invalidates cached test results.
+//
+//go:embed pom.xml src
+var project embed.FS
+
+var buildOnce = sync.OnceValues(build)
+
+// Classpath lists Hadoop's jars and the classes in src, in the form that java -cp takes.
+func Classpath(tb testing.TB) string {
+	tb.Helper()
+	classpath, err := buildOnce()
+	if err != nil {
+		tb.Fatalf("cannot set up Apache Hadoop: %v", err)
+	}
+	return classpath
+}
+
+func build() (string, error) {
+	for _, tool := range []string{"java", "mvn"} {
+		if _, err := exec.LookPath(tool); err != nil {
+			return "", fmt.Errorf("%w; install a JDK (17 or later) and Maven", err)
+		}
+	}
+	dir, err := buildDir()
+	if err != nil {
+		return "", err
+	}
+	// go test runs packages at once, and Maven's repository is not safe to share while it fills.
+	lock, err := lockFile(filepath.Join(filepath.Dir(dir), "lock"))
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if classpath, err := builtClasspath(dir); err == nil {
+		return classpath, nil
+	}
+	if err := runMaven(dir); err != nil {
+		return "", err
+	}
+	return builtClasspath(dir)
+}
+
+// buildDir is named by the project's content, so checkouts that differ do not disturb each other.
+func buildDir() (string, error) {
+	hash := sha256.New()
+	err := fs.WalkDir(project, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := project.ReadFile(name)
+		fmt.Fprintf(hash, "%q %q\n", name, content)
+		return err
+	})
+	cache, cacheErr := os.UserCacheDir()
+	return filepath.Join(cache, "spindle-hadoop", fmt.Sprintf("%.8x", hash.Sum(nil))), errors.Join(err, cacheErr)
+}
+
+// lockFile waits for a lock that lasts until the file is closed or the process dies.
+func lockFile(name string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return nil, err
+	}
+	file, err := os.Create(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		file.Close()
+		return nil, fmt.Errorf("lock %s: %w", name, err)
+	}
+	return file, nil
+}
+
+func runMaven(dir string) error {
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	if err := os.CopyFS(dir, project); err != nil {
+		return err
+	}
+	maven := exec.Command("mvn", "--batch-mode", "--quiet", "compile")
+	maven.Dir = dir
+	if output, err := maven.CombinedOutput(); err != nil {
+		return fmt.Errorf("mvn compile in %s: %w\n%s", dir, err, output)
+	}
+	return nil
+}
+
+// builtClasspath fails unless the build finished, which it does by writing the
+// list of jars, and every jar is still there.
+func builtClasspath(dir string) (string, error) {
+	jars, err := os.ReadFile(filepath.Join(dir, "target", "classpath.txt"))
+	if err != nil {
+		return "", err
+	}
+	separator := string(filepath.ListSeparator)
+	classpath := filepath.Join(dir, "target", "classes") + separator + string(jars)
+	for entry := range strings.SplitSeq(classpath, separator) {
+		if _, err := os.Stat(entry); err != nil {
+			return "", err
+		}
+	}
+	return classpath, nil
+}

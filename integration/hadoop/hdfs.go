@@ -1,0 +1,131 @@
+package hadoop
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/spindle/spindle/internal/conf"
+)
+
+// startLimit is far beyond the few seconds that a start takes, for busy machines.
+const startLimit = 3 * time.Minute
+
+// logTailBytes is how much of the daemons' log a failed test shows.
+const logTailBytes = 8 << 10
+
+// HDFSOptions shapes a test cluster. The zero value gives Hadoop's defaults.
+type HDFSOptions struct {
+	// Replication is 3 if zero.
+	Replication int
+	// BlockSize is a multiple of 512, and 128 MiB if zero.
+	BlockSize int64
+	// Properties are further settings for the daemons.
+	Properties map[string]string
+}
+
+// HDFS is a running NameNode with three DataNodes. The user who started it is
+// its superuser. Blocks are spread as for a writer outside the cluster.
+type HDFS struct {
+	// URL is hdfs://127.0.0.1:PORT.
+	URL string
+	// ConfDir holds core-site.xml, which makes URL the default file system, and
+	// hdfs-site.xml. A test may add other files.
+	ConfDir string
+	// Hosts are the addresses that the DataNodes are bound to and named by.
+	Hosts []string
+}
+
+// StartHDFS returns once files can be written. The cluster stops when the test ends.
+func StartHDFS(tb testing.TB, options HDFSOptions) *HDFS {
+	tb.Helper()
+	cluster := &HDFS{ConfDir: tb.TempDir(), Hosts: []string{"127.0.0.1", "127.0.0.2", "127.0.0.3"}}
+	site := conf.New()
+	conf.HDFSReplication.Set(site, cmp.Or(options.Replication, 3))
+	conf.HDFSBlockSize.Set(site, cmp.Or(options.BlockSize, 128<<20))
+	writeSiteFile(tb, site, filepath.Join(cluster.ConfDir, "hdfs-site.xml"))
+
+	for name, value := range options.Properties {
+		site.Set(name, value, conf.SourceProgram)
+	}
+	var settings []string
+	for _, property := range site.Properties() {
+		settings = append(settings, "-D", property.Name+"="+property.Value)
+	}
+	daemons := Java(tb, "spindle.harness.Hdfs", slices.Concat(settings, []string{tb.TempDir()}, cluster.Hosts)...)
+	cluster.URL = fmt.Sprint("hdfs://127.0.0.1:", startDaemon(tb, daemons))
+
+	core := conf.New()
+	conf.DefaultFS.Set(core, cluster.URL)
+	writeSiteFile(tb, core, filepath.Join(cluster.ConfDir, "core-site.xml"))
+	return cluster
+}
+
+// Conf reads ConfDir.
+func (h *HDFS) Conf(tb testing.TB) *conf.Conf {
+	tb.Helper()
+	c, err := conf.Load(h.ConfDir)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return c
+}
+
+// Shell runs Hadoop's own `hdfs dfs` on the cluster and returns what it prints.
+func (h *HDFS) Shell(tb testing.TB, args ...string) []byte {
+	tb.Helper()
+	return h.Tool(tb, "org.apache.hadoop.fs.FsShell", args...)
+}
+
+// Tool runs the main of a class with ConfDir on its classpath, as Hadoop's
+// scripts do, and returns what it prints.
+func (h *HDFS) Tool(tb testing.TB, class string, args ...string) []byte {
+	tb.Helper()
+	tool := Java(tb, class, args...)
+	tool.Env = append(tool.Env, "CLASSPATH="+h.ConfDir+string(filepath.ListSeparator)+Classpath(tb))
+	return Output(tb, tool)
+}
+
+// startDaemon returns the port that the daemon prints when it is ready.
+func startDaemon(tb testing.TB, daemon *exec.Cmd) (port int) {
+	tb.Helper()
+	var log bytes.Buffer
+	daemon.Stderr = &log
+	stdout, err := daemon.StdoutPipe()
+	if err == nil {
+		err = daemon.Start()
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() {
+		_ = daemon.Wait() // the end of the test has killed it
+		if tb.Failed() {
+			tb.Logf("the end of Hadoop's log:\n%s", log.Bytes()[max(0, log.Len()-logTailBytes):])
+		}
+	})
+	limit := time.AfterFunc(startLimit, func() { _ = daemon.Process.Kill() })
+	defer limit.Stop()
+	if _, err := fmt.Fscanf(stdout, "ready on port %d\n", &port); err != nil {
+		tb.Fatalf("Hadoop exited, or was not ready in %v: %v", startLimit, err)
+	}
+	return port
+}
+
+func writeSiteFile(tb testing.TB, c *conf.Conf, name string) {
+	tb.Helper()
+	var content bytes.Buffer
+	err := c.Write(&content)
+	if err == nil {
+		err = os.WriteFile(name, content.Bytes(), 0o644)
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
