@@ -1,0 +1,173 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+const entrySize = 1 << 20
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// open gives a handle that shares nothing but the folder with any other. Locks
+// belong to open files, so two handles meet just as two processes do.
+func open(t *testing.T, dir string, entries int64) *Cache {
+	t.Helper()
+	c, err := Open(dir, entries*entrySize+entrySize/2)
+	check(t, err)
+	return c
+}
+
+func keyOf(name byte) Key { return Key{Digest: [32]byte{name}} }
+
+func fillWith(name byte) Fill {
+	return func(path string) (int64, error) { return entrySize, os.WriteFile(path, []byte{name}, 0o600) }
+}
+
+func acquire(t *testing.T, c *Cache, name byte) (*Lease, bool) {
+	t.Helper()
+	lease, filled, err := c.Acquire(t.Context(), keyOf(name), fillWith(name))
+	check(t, err)
+	t.Cleanup(func() { lease.Lock.Close() })
+	if got, err := os.ReadFile(lease.Path); string(got) != string(name) {
+		t.Fatalf("entry %c holds %q (%v)", name, got, err)
+	}
+	return lease, filled
+}
+
+func wantEntries(t *testing.T, c *Cache, want string) {
+	t.Helper()
+	var got strings.Builder
+	for name := byte('a'); name <= 'z'; name++ {
+		if intact(c.entryPath(keyOf(name))) {
+			got.WriteByte(name)
+		}
+	}
+	if scratch, _ := os.ReadDir(c.scratch); got.String() != want || len(scratch) > 0 {
+		t.Errorf("entries %q and %d in scratch; want %q and none", &got, len(scratch), want)
+	}
+}
+
+func TestCallersShareOneFill(t *testing.T) {
+	c := open(t, t.TempDir(), 1)
+	var fills atomic.Int32
+	var callers sync.WaitGroup
+	for range 16 {
+		callers.Go(func() {
+			lease, _, err := c.Acquire(t.Context(), keyOf('a'), func(path string) (int64, error) {
+				fills.Add(1)
+				return fillWith('a')(path)
+			})
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			lease.Lock.Close()
+		})
+	}
+	if callers.Wait(); fills.Load() != 1 {
+		t.Errorf("%d fills", fills.Load())
+	}
+}
+
+func TestTrimTakesTheOldestIdleEntries(t *testing.T) {
+	dir := t.TempDir()
+	user, trimmer := open(t, dir, 3), open(t, dir, 3)
+	for i, name := range []byte("abcde") {
+		lease, _ := acquire(t, user, name)
+		check(t, os.Chtimes(filepath.Join(filepath.Dir(lease.Path), useName), time.Time{}, time.Unix(int64(i+1), 0)))
+		if name != 'a' {
+			lease.Lock.Close()
+		}
+	}
+	lease, filled := acquire(t, trimmer, 'b')
+	if lease.Lock.Close(); filled {
+		t.Error("a second handle missed")
+	}
+	check(t, trimmer.Trim())
+	wantEntries(t, user, "abe")
+}
+
+func TestFailedFillLeavesNothing(t *testing.T) {
+	c, failure := open(t, t.TempDir(), 1), errors.New("wrong digest")
+	_, _, err := c.Acquire(t.Context(), keyOf('a'), func(path string) (int64, error) {
+		return 0, errors.Join(os.WriteFile(path, []byte("half"), 0o600), failure)
+	})
+	if !errors.Is(err, failure) {
+		t.Errorf("got %v", err)
+	}
+	wantEntries(t, c, "")
+}
+
+func TestWaiterCanGiveUp(t *testing.T) {
+	c := open(t, t.TempDir(), 1)
+	c.filling.Store(keyOf('a'), make(chan struct{}))
+	ctx, cancel := context.WithCancel(t.Context())
+	go cancel()
+	if _, _, err := c.Acquire(ctx, keyOf('a'), fillWith('a')); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUntrustworthyEntriesAreFilledAgain(t *testing.T) {
+	for name, damage := range map[string]func(c *Cache, data string) error{
+		"written to":    func(_ *Cache, data string) error { return os.WriteFile(data, []byte("x"), 0o600) },
+		"data deleted":  func(_ *Cache, data string) error { return os.Remove(data) },
+		"use deleted":   func(_ *Cache, data string) error { return os.Remove(filepath.Join(filepath.Dir(data), useName)) },
+		"cache deleted": func(c *Cache, _ string) error { return os.RemoveAll(filepath.Dir(c.entries)) },
+		"rebooted":      func(c *Cache, _ string) error { c.boot = "next"; return nil },
+	} {
+		c := open(t, t.TempDir(), 1)
+		lease, _ := acquire(t, c, 'a')
+		check(t, damage(c, lease.Path))
+		if _, filled := acquire(t, c, 'a'); !filled {
+			t.Errorf("%s: still a hit", name)
+		}
+	}
+}
+
+func TestTrimRemovesOnlyAbandonedDrafts(t *testing.T) {
+	c := open(t, t.TempDir(), 1)
+	draft, use, err := c.newDraft()
+	check(t, err)
+	check(t, c.Trim())
+	_, err = os.Stat(draft)
+	check(t, err)
+	use.Close()
+	check(t, c.Trim())
+	wantEntries(t, c, "")
+}
+
+func TestLeasesHoldWhileOthersFillAndEvict(t *testing.T) {
+	dir := t.TempDir()
+	t.Run("handles", func(t *testing.T) {
+		for range 4 {
+			t.Run("", func(t *testing.T) {
+				t.Parallel()
+				c := open(t, dir, 0)
+				for round := range 100 {
+					lease, _ := acquire(t, c, 'a'+byte(round%3))
+					check(t, c.Trim())
+					_, err := os.Stat(lease.Path)
+					check(t, err)
+					lease.Lock.Close()
+				}
+			})
+		}
+	})
+	c := open(t, dir, 0)
+	check(t, c.Trim())
+	wantEntries(t, c, "")
+}

@@ -1,0 +1,2 @@
+// Package machine measures the machine that a NodeManager runs on.
+package machine
