@@ -23,6 +23,22 @@ type Lookup func(spec Spec, c *conf.Conf) (Code, error)
 type Code interface {
 	// Plan runs once, in the MRAppMaster.
 	Plan(ctx context.Context, job Job) (Plan, error)
+	// Mapper prepares a map of a job that has reduces.
+	Mapper(ctx context.Context, a *Attempt) Mapper
+	// MapToOutput runs a map of a job that has none.
+	MapToOutput(ctx context.Context, a *Attempt) error
+	Reduce(ctx context.Context, a *Attempt, groups Groups) error
+}
+
+// Mapper is one map attempt's code.
+type Mapper struct {
+	Partition Partitioner
+	// Combine may be nil.
+	Combine Combiner
+	// Folds asks for a share of the map's buffers for a hash table.
+	Folds bool
+	// Run reads the split. tableBytes is that share.
+	Run func(out Collector, tableBytes int) error
 }
 
 // Plan is a job cut into tasks.

@@ -35,8 +35,8 @@ func LocalPath(name string) Path {
 }
 
 // Resolve reads a path as a user writes it. One with no scheme is on
-// fs.defaultFS; a relative one starts at the working folder on local files and
-// at /user/NAME on HDFS.
+// fs.defaultFS. A relative one starts at the job's working folder, if there is
+// one; else at this process's on local files, and at /user/NAME on HDFS.
 func Resolve(c *conf.Conf, text string) (Path, error) {
 	if text == "" {
 		return Path{}, errors.New("a path is empty")
@@ -53,6 +53,10 @@ func Resolve(c *conf.Conf, text string) (Path, error) {
 			}
 		}
 		return resolved, err
+	}
+	if dir := conf.JobWorkingDir.Get(c); dir != "" && !path.IsAbs(text) {
+		start, err := parse(dir)
+		return start.Join(text), err
 	}
 	if root.Scheme == Local {
 		name, err := filepath.Abs(text)

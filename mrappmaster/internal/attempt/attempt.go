@@ -1,0 +1,83 @@
+// Package attempt runs one map or reduce, in a container of its own or inside
+// an uber job's MRAppMaster.
+package attempt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/record"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/shuffle"
+)
+
+// Config is an attempt and the container it runs in.
+type Config struct {
+	Job           task.Job
+	Assignment    task.Assignment
+	Umbilical     task.Umbilical
+	LocalDirs     []string
+	MemoryBytes   int64
+	ShuffleSecret []byte
+}
+
+// Run returns the attempt's last status, whether or not it failed. On success
+// the files in its WorkDir are synced and closed; the folder is made only if
+// there are any. An error's first line is its cause.
+func Run(ctx context.Context, c Config) (task.Status, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	reporter := startReporter(ctx, c, stop)
+	output := &outputFiles{fsys: c.Job.FS, dir: c.Assignment.WorkDir, counters: &reporter.counters}
+	a := &task.Attempt{
+		Assignment: c.Assignment, Job: c.Job, LocalDirs: c.LocalDirs, MemoryBytes: c.MemoryBytes,
+		Counters: &reporter.counters, SetProgress: reporter.setProgress, SetMessage: reporter.setMessage,
+		CreateOutput: output.create, Where: func() string { return "" },
+	}
+	var partitionBytes []int64
+	err := task.Guard(func() (err error) {
+		switch {
+		case a.ID.Task.Type == mrid.Reduce:
+			return reduce(ctx, c, a, reporter)
+		case a.Reduces == 0:
+			return c.Job.Code.MapToOutput(ctx, a)
+		}
+		partitionBytes, err = shuffle.Collect(ctx, a, c.Job.Code.Mapper(ctx, a), func() { reporter.enter(task.PhaseSort) })
+		return err
+	})
+	output.abandonOpenFiles()
+	// Code that is cancelled may stop early without an error of its own.
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return reporter.finish(), explain(err, a.Where())
+	}
+	status := reporter.finish()
+	status.Progress, status.PartitionBytes = 1, partitionBytes
+	return status, nil
+}
+
+func reduce(ctx context.Context, c Config, a *task.Attempt, reporter *reporter) error {
+	return shuffle.Gather(ctx, a, shuffle.Reducing{
+		Outputs: c.Umbilical.MapOutputs,
+		Secret:  c.ShuffleSecret,
+		Fetched: func() { reporter.enter(task.PhaseSort) },
+		Reduce: func(groups task.Groups) error {
+			a.Counters.Add(counters.MergedMapOutputs, int64(a.Maps))
+			reporter.enter(task.PhaseReduce)
+			return c.Job.Code.Reduce(ctx, a, groups)
+		},
+	})
+}
+
+func explain(err error, where string) error {
+	if corrupt := new(record.CorruptError); errors.As(err, &corrupt) {
+		return task.Failure{Cause: err} // which names its own file and offset
+	}
+	if where == "" {
+		return err
+	}
+	return fmt.Errorf("%w\n  %s", err, where)
+}

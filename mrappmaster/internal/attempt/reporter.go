@@ -1,0 +1,107 @@
+package attempt
+
+import (
+	"context"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/task"
+)
+
+const reportInterval = 250 * time.Millisecond
+
+// maxMessage is Hadoop's bound on a status line.
+const maxMessage = 512
+
+// reporter keeps an attempt's status and sends it up the umbilical.
+type reporter struct {
+	counters counters.Set
+	config   Config
+	began    usage
+	// share is the float64 bits of how far the phase has come.
+	share   atomic.Uint64
+	message atomic.Pointer[string]
+	send    func()
+	done    chan struct{}
+	ticking sync.WaitGroup
+
+	// mu is held while a report is sent, so that phases arrive in order.
+	mu    sync.Mutex
+	phase task.Phase
+}
+
+// startReporter calls stop when the MRAppMaster refuses a report.
+func startReporter(ctx context.Context, c Config, stop context.CancelCauseFunc) *reporter {
+	r := &reporter{config: c, began: currentUsage(), done: make(chan struct{}), phase: task.PhaseMap}
+	if c.Assignment.ID.Task.Type == mrid.Reduce {
+		r.phase = task.PhaseShuffle
+	}
+	r.send = func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if err := c.Umbilical.Report(ctx, r.status()); err != nil {
+			stop(err)
+		}
+	}
+	r.ticking.Go(func() {
+		ticker := time.NewTicker(reportInterval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				r.send()
+			case <-r.done:
+				return
+			}
+		}
+	})
+	return r
+}
+
+func (r *reporter) setProgress(share float64) { r.share.Store(math.Float64bits(min(share, 1))) }
+
+func (r *reporter) setMessage(message string) {
+	message = message[:min(len(message), maxMessage)]
+	r.message.Store(&message)
+}
+
+func (r *reporter) enter(phase task.Phase) {
+	r.mu.Lock()
+	r.phase = phase
+	r.setProgress(0)
+	r.mu.Unlock()
+	r.send()
+}
+
+func (r *reporter) finish() task.Status {
+	close(r.done)
+	r.ticking.Wait()
+	return r.status()
+}
+
+func (r *reporter) status() task.Status {
+	status := task.Status{Phase: r.phase, Counters: r.counters.Values()}
+	currentUsage().addSince(r.began, status.Counters)
+	if message := r.message.Load(); message != nil {
+		status.Message = *message
+	}
+	// The phases weigh as in Hadoop.
+	share, assignment := math.Float64frombits(r.share.Load()), r.config.Assignment
+	switch {
+	case r.phase == task.PhaseMap && assignment.Reduces == 0:
+		status.Progress = share
+	case r.phase == task.PhaseMap:
+		status.Progress = share * 2 / 3
+	case r.phase == task.PhaseShuffle:
+		status.Progress = float64(status.Counters.Get(counters.ShuffledMaps)) / float64(max(assignment.Maps, 1)) / 3
+	case r.phase == task.PhaseSort && assignment.ID.Task.Type == mrid.Reduce:
+		status.Progress = 1.0 / 3
+	default:
+		status.Progress = (2 + share) / 3
+	}
+	return status
+}

@@ -1,0 +1,96 @@
+package shuffle
+
+import (
+	"context"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/shuffle/internal/collect"
+	"github.com/spindle/spindle/shuffle/internal/fetch"
+	"github.com/spindle/spindle/shuffle/internal/fold"
+	"github.com/spindle/spindle/shuffle/internal/merge"
+	"github.com/spindle/spindle/shuffle/internal/scratch"
+)
+
+// mapBufferShare of a map's container is for records. The rest is for the
+// job's own code, the runtime and file buffers.
+const mapBufferShare = 0.6
+
+// Collect runs a map and turns what it emits into its output file, ready to be
+// served. It calls sorting once the map has emitted all, and returns the size
+// of each partition.
+func Collect(ctx context.Context, a *task.Attempt, mapper task.Mapper, sorting func()) (sizes []int64, err error) {
+	bufferBytes := int(float64(a.MemoryBytes) * mapBufferShare)
+	if limit := conf.SortMB.Get(a.Job.Conf); limit > 0 {
+		bufferBytes = min(bufferBytes, limit<<20)
+	}
+	tableBytes := 0
+	if mapper.Folds {
+		tableBytes = bufferBytes / 2
+	}
+	collector, err := collect.New(collect.Config{
+		Spiller: spiller(a), BufferBytes: bufferBytes - tableBytes,
+		Partitions: a.Reduces, Partition: mapper.Partition, Combine: mapper.Combine,
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer collector.Close() // what it cannot remove goes with the application's folder
+	if err := mapper.Run(collector, tableBytes); err != nil {
+		return nil, err
+	}
+	sorting()
+	return collector.Finish(ctx)
+}
+
+// Table folds a map's values by key before they are collected.
+type Table[V any] = fold.Table[V]
+
+// NewTable makes a Table of at most size bytes, for a V that holds no pointers.
+func NewTable[V any](size int, combine func(a, b V) V, sink func(key []byte, value V)) (*Table[V], error) {
+	return fold.New(size, combine, sink)
+}
+
+// Reducing is a reduce's side of Gather.
+type Reducing struct {
+	// Outputs is the umbilical's MapOutputs.
+	Outputs func(ctx context.Context, from int) ([]task.MapOutput, error)
+	Secret  []byte
+	// Fetched is called between the last fetch and the merge.
+	Fetched func()
+	Reduce  func(groups task.Groups) error
+}
+
+// Gather fetches a reduce's partition of every map's output as the maps
+// finish, and runs the reducer on their merge.
+func Gather(ctx context.Context, a *task.Attempt, r Reducing) error {
+	store, err := fetch.NewStore(spiller(a), int(float64(a.MemoryBytes)*conf.ShuffleBufferShare.Get(a.Job.Conf)))
+	if err != nil {
+		return err
+	}
+	defer store.Close() // what it cannot remove goes with the application's folder
+	err = fetch.All(ctx, fetch.Config{
+		Conf: a.Job.Conf, Reduce: a.ID.Task, Maps: a.Maps,
+		Outputs: r.Outputs, Secret: r.Secret, LocalDirs: a.LocalDirs, Counters: a.Counters,
+	}, store)
+	if err != nil {
+		return err
+	}
+	r.Fetched()
+	merger, err := store.Merge(ctx)
+	if err != nil {
+		return err
+	}
+	defer merger.Close()
+	groups := merge.NewGroups(ctx, merger, a)
+	return groups.Finish(r.Reduce(groups))
+}
+
+func spiller(a *task.Attempt) merge.Spiller {
+	return merge.Spiller{
+		Dir:      scratch.For(a.LocalDirs, a.ID.String(), a.ID.Task.Index),
+		Compress: conf.MapOutputCompress.Get(a.Job.Conf),
+		Width:    merge.Width(conf.SortFactor.Get(a.Job.Conf), a.MemoryBytes),
+		Counters: a.Counters,
+	}
+}

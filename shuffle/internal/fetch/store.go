@@ -1,0 +1,166 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/shuffle/internal/memory"
+	"github.com/spindle/spindle/shuffle/internal/merge"
+	"github.com/spindle/spindle/shuffle/internal/scratch"
+	"github.com/spindle/spindle/shuffle/internal/segment"
+)
+
+// A segment that takes more than one part in bigSegment of the buffer makes a
+// worthwhile file as it is. Smaller ones are merged into one first.
+const bigSegment = 16
+
+// localError is a fault of this node, which fetching again would not cure.
+type localError struct{ error }
+
+func (e localError) Unwrap() error { return e.error }
+
+// Store keeps a reduce's fetched segments: in one buffer while they fit, and
+// then in files. It is safe for concurrent fetches.
+type Store struct {
+	spiller merge.Spiller
+	buffer  memory.Region
+	// filling is held shared while a segment is read into the buffer, and
+	// exclusively while the buffer is emptied.
+	filling sync.RWMutex
+
+	mu       sync.Mutex
+	used     int
+	inMemory []merge.Run
+	onDisk   []merge.Run
+}
+
+// NewStore makes a Store, which must be closed.
+func NewStore(spiller merge.Spiller, bufferBytes int) (*Store, error) {
+	buffer, err := memory.Map(max(bufferBytes, 1))
+	return &Store{spiller: spiller, buffer: buffer}, err
+}
+
+// Close frees the buffer and removes the files.
+func (s *Store) Close() error {
+	s.buffer.Free()
+	return s.spiller.Dir.Remove()
+}
+
+// Merge starts the last merge, whose records the reducer reads.
+func (s *Store) Merge(ctx context.Context) (*merge.Merger, error) {
+	onDisk, err := s.spiller.Narrow(ctx, s.onDisk)
+	if err != nil {
+		return nil, err
+	}
+	return merge.Open(append(onDisk, s.inMemory...))
+}
+
+// adopt takes a segment where it lies, in an output of this container's own.
+func (s *Store) adopt(dir string, partition int) (length int64, err error) {
+	extent, err := segment.ReadExtent(filepath.Join(dir, scratch.IndexFile), partition)
+	if err == nil {
+		s.keep(&s.onDisk, merge.Run{Path: filepath.Join(dir, scratch.OutputFile), Extent: extent})
+	}
+	return extent.Length, err
+}
+
+// receive reads and verifies a segment.
+func (s *Store) receive(ctx context.Context, body io.Reader, length int64) error {
+	for length > 0 {
+		if fitted, err := s.receiveInMemory(body, length); fitted {
+			return err
+		}
+		if length > int64(len(s.buffer)/bigSegment) {
+			return s.receiveOnDisk(body, length)
+		}
+		if err := s.makeRoom(ctx, int(length)); err != nil {
+			return localError{err}
+		}
+	}
+	return nil
+}
+
+func (s *Store) receiveInMemory(body io.Reader, length int64) (fitted bool, err error) {
+	s.filling.RLock()
+	defer s.filling.RUnlock()
+	space := s.reserve(length)
+	if space == nil {
+		return false, nil
+	}
+	if _, err = io.ReadFull(body, space); err == nil {
+		err = segment.Verify(space)
+	}
+	if err == nil {
+		s.keep(&s.inMemory, merge.Run{Memory: space})
+	}
+	return true, err
+}
+
+func (s *Store) reserve(length int64) []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if length > int64(len(s.buffer)-s.used) {
+		return nil
+	}
+	start := s.used
+	s.used += int(length)
+	return s.buffer[start:s.used:s.used]
+}
+
+func (s *Store) keep(runs *[]merge.Run, run merge.Run) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	*runs = append(*runs, run)
+}
+
+func (s *Store) makeRoom(ctx context.Context, length int) error {
+	s.filling.Lock()
+	defer s.filling.Unlock()
+	if length <= len(s.buffer)-s.used {
+		return nil // another fetch made it
+	}
+	merged, err := s.spiller.Merge(ctx, s.inMemory)
+	if err != nil {
+		return err
+	}
+	s.keep(&s.onDisk, merged)
+	s.used, s.inMemory = 0, nil
+	return nil
+}
+
+func (s *Store) receiveOnDisk(body io.Reader, length int64) error {
+	file, err := s.spiller.Dir.CreateSpill()
+	if err != nil {
+		return localError{err}
+	}
+	err = copyBlocks(file, segment.FromStream(body, length))
+	if closeErr := file.Close(); err == nil && closeErr != nil {
+		err = localError{closeErr}
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	s.spiller.Counters.Add(counters.BytesWritten("file"), length)
+	s.keep(&s.onDisk, merge.Run{Path: file.Name(), Extent: segment.Extent{Length: length}, Disposable: true})
+	return nil
+}
+
+func copyBlocks(file io.Writer, blocks segment.Blocks) error {
+	for {
+		block, err := blocks.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if _, err := file.Write(block); err != nil {
+			return localError{err}
+		}
+	}
+}

@@ -1,0 +1,84 @@
+// Package segment is the format of one partition's sorted records, in a spill,
+// in map output and on the wire.
+//
+// A segment is a series of blocks:
+//
+//	format  1 byte    1: plain, 2: S2-compressed; any other is refused
+//	length  4 bytes   of the payload, little-endian
+//	crc     4 bytes   CRC-32C of the five bytes above and the payload
+//	payload           whole records: uvarint key length, uvarint value length, key, value
+//
+// Records are ordered by key and then by value, so a job's result does not
+// depend on how its records were split, spilled or fetched.
+package segment
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// MaxRecord bounds a key and its value together.
+const MaxRecord = 1 << 30
+
+// MaxOverhead bounds what encoding adds to a key and a value.
+const MaxOverhead = 2 * binary.MaxVarintLen32
+
+// AppendRecord encodes one record.
+func AppendRecord(dst, key, value []byte) []byte {
+	if len(key)|len(value) < 0x80 {
+		dst = append(dst, byte(len(key)), byte(len(value)))
+	} else {
+		dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(len(key))), uint64(len(value)))
+	}
+	return append(append(dst, key...), value...)
+}
+
+// Bounds locates the record that starts src: its key is src[key:value], and its
+// value is src[value:end]. src must have been checksummed or made here.
+func Bounds(src []byte) (key, value, end int) {
+	if src[0]|src[1] >= 0x80 {
+		return longBounds(src)
+	}
+	value = 2 + int(src[0])
+	return 2, value, value + int(src[1])
+}
+
+func longBounds(src []byte) (key, value, end int) {
+	keyLength, first := binary.Uvarint(src)
+	valueLength, second := binary.Uvarint(src[first:])
+	key = first + second
+	return key, key + int(keyLength), key + int(keyLength+valueLength)
+}
+
+// PrefixBytes is how much of a field one Prefix holds.
+const PrefixBytes = 7
+
+// Prefix packs a field's first seven bytes above its length, capped at eight.
+// Prefixes order as their fields do, and two equal ones that are not Truncated
+// come from equal fields.
+func Prefix(field []byte) uint64 {
+	if cap(field) < 8 {
+		var padded [8]byte
+		copy(padded[:], field)
+		return binary.BigEndian.Uint64(padded[:]) | uint64(len(field))
+	}
+	// Reading past the field's end and masking saves a branch that real keys mispredict.
+	length := min(len(field), 8)
+	return binary.BigEndian.Uint64(field[:8])&prefixMasks[length] | uint64(length)
+}
+
+var prefixMasks = [9]uint64{
+	0, 0xFF << 56, 0xFFFF << 48, 0xFFFFFF << 40, 0xFFFFFFFF << 32,
+	0xFFFFFFFFFF << 24, 0xFFFFFFFFFFFF << 16, 0xFFFFFFFFFFFFFF << 8, 0xFFFFFFFFFFFFFF << 8,
+}
+
+// Truncated reports whether a prefix's field goes on past it.
+func Truncated(prefix uint64) bool { return prefix&0xFF > PrefixBytes }
+
+// Less is the order of records.
+func Less(keyA, valueA, keyB, valueB []byte) bool {
+	if order := bytes.Compare(keyA, keyB); order != 0 {
+		return order < 0
+	}
+	return bytes.Compare(valueA, valueB) < 0
+}

@@ -1,0 +1,93 @@
+// Package shuffle is all that lies between map and reduce: collecting,
+// combining, sorting and spilling a map's records, serving them from a
+// NodeManager, and fetching and merging them for a reduce.
+package shuffle
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/writable"
+	"github.com/spindle/spindle/shuffle/internal/protocol"
+	"github.com/spindle/spindle/shuffle/internal/serve"
+	"github.com/spindle/spindle/yarn"
+)
+
+// ServiceName is the auxiliary service's name, as in Hadoop.
+const ServiceName = "mapreduce_shuffle"
+
+// NewService makes the auxiliary service that serves a node's map output.
+func NewService(c *yarn.Configuration, log logrus.FieldLogger) yarn.AuxiliaryService {
+	return &service{port: conf.ShufflePort.Get(c), handler: serve.Handler{Log: log}}
+}
+
+// ServiceData is what a launch context hands the service, so that it will
+// serve the job's output to those who know secret.
+func ServiceData(job mrid.JobID, secret []byte) []byte {
+	return yarn.Token{
+		Identifier: writable.AppendText(nil, job.String()), Password: secret,
+		Kind: "mapreduce.job", Service: job.String(),
+	}.Bytes()
+}
+
+// Port reads the metadata that a NodeManager returns for the service.
+func Port(metadata []byte) (int, error) {
+	if len(metadata) != 4 {
+		return 0, fmt.Errorf("the node does not run %s; add it to yarn.nodemanager.aux-services", ServiceName)
+	}
+	return int(binary.BigEndian.Uint32(metadata)), nil
+}
+
+type service struct {
+	port      int
+	localDirs []string
+	handler   serve.Handler
+	server    http.Server
+}
+
+func (s *service) Name() string { return ServiceName }
+
+func (s *service) Start(host string, localDirs []string) ([]byte, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(s.port)))
+	if err != nil {
+		return nil, fmt.Errorf("the shuffle service cannot listen; free the port or set %s: %w", conf.ShufflePort.Name(), err)
+	}
+	port := listener.Addr().(*net.TCPAddr).Port
+	s.localDirs, s.handler.Port = localDirs, strconv.Itoa(port)
+	routes := http.NewServeMux()
+	routes.Handle("GET "+protocol.Route, &s.handler)
+	s.server = http.Server{Handler: routes, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: time.Minute}
+	go func() {
+		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			s.handler.Log.WithError(err).Error("The shuffle service has stopped")
+		}
+	}()
+	return binary.BigEndian.AppendUint32(nil, uint32(port)), nil
+}
+
+func (s *service) StartApplication(id yarn.ApplicationID, user string, data []byte) error {
+	token, err := yarn.ParseToken(data)
+	if err != nil {
+		return fmt.Errorf("the data for %s: %w", ServiceName, err)
+	}
+	job := serve.Job{Secret: token.Password}
+	for _, dir := range s.localDirs {
+		job.LocalDirs = append(job.LocalDirs, filepath.Join(dir, "usercache", user, "appcache", id.String()))
+	}
+	s.handler.AddJob(mrid.JobID(id), job)
+	return nil
+}
+
+func (s *service) StopApplication(id yarn.ApplicationID) { s.handler.RemoveJob(mrid.JobID(id)) }
+
+func (s *service) Stop() { _ = s.server.Close() } // nothing is left to do about a failure
