@@ -6,6 +6,8 @@ import "time"
 type Container struct {
 	ID   ContainerID
 	Node NodeID
+	// Rack is the node's, or is empty if the ResourceManager does not say.
+	Rack string
 	// NodeHTTPAddress is empty if the node serves no pages.
 	NodeHTTPAddress string
 	// Size is what was asked for, rounded up to the cluster's minimum allocation.

@@ -976,6 +976,7 @@ type ContainerProto struct {
 	Resource        *ResourceProto         `protobuf:"bytes,4,opt,name=resource" json:"resource,omitempty"`
 	Priority        *PriorityProto         `protobuf:"bytes,5,opt,name=priority" json:"priority,omitempty"`
 	ContainerToken  *TokenProto            `protobuf:"bytes,6,opt,name=container_token,json=containerToken" json:"container_token,omitempty"`
+	Rack            *string                `protobuf:"bytes,1000,opt,name=rack" json:"rack,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -1050,6 +1051,13 @@ func (x *ContainerProto) GetContainerToken() *TokenProto {
 		return x.ContainerToken
 	}
 	return nil
+}
+
+func (x *ContainerProto) GetRack() string {
+	if x != nil && x.Rack != nil {
+		return *x.Rack
+	}
+	return ""
 }
 
 type ContainerStatusProto struct {
@@ -2002,14 +2010,15 @@ const file_yarnpb_spindle_yarn_records_proto_rawDesc = "" +
 	"\x0erelax_locality\x18\x05 \x01(\b:\x04trueR\rrelaxLocality\"\x7f\n" +
 	"\x1dResourceBlacklistRequestProto\x12/\n" +
 	"\x13blacklist_additions\x18\x01 \x03(\tR\x12blacklistAdditions\x12-\n" +
-	"\x12blacklist_removals\x18\x02 \x03(\tR\x11blacklistRemovals\"\xd4\x02\n" +
+	"\x12blacklist_removals\x18\x02 \x03(\tR\x11blacklistRemovals\"\xe9\x02\n" +
 	"\x0eContainerProto\x12.\n" +
 	"\x02id\x18\x01 \x01(\v2\x1e.spindle.yarn.ContainerIdProtoR\x02id\x121\n" +
 	"\x06nodeId\x18\x02 \x01(\v2\x19.spindle.yarn.NodeIdProtoR\x06nodeId\x12*\n" +
 	"\x11node_http_address\x18\x03 \x01(\tR\x0fnodeHttpAddress\x127\n" +
 	"\bresource\x18\x04 \x01(\v2\x1b.spindle.yarn.ResourceProtoR\bresource\x127\n" +
 	"\bpriority\x18\x05 \x01(\v2\x1b.spindle.yarn.PriorityProtoR\bpriority\x12A\n" +
-	"\x0fcontainer_token\x18\x06 \x01(\v2\x18.spindle.yarn.TokenProtoR\x0econtainerToken\"\xe1\x01\n" +
+	"\x0fcontainer_token\x18\x06 \x01(\v2\x18.spindle.yarn.TokenProtoR\x0econtainerToken\x12\x13\n" +
+	"\x04rack\x18\xe8\a \x01(\tR\x04rack\"\xe1\x01\n" +
 	"\x14ContainerStatusProto\x12A\n" +
 	"\fcontainer_id\x18\x01 \x01(\v2\x1e.spindle.yarn.ContainerIdProtoR\vcontainerId\x127\n" +
 	"\x05state\x18\x02 \x01(\x0e2!.spindle.yarn.ContainerStateProtoR\x05state\x12%\n" +

@@ -1,0 +1,97 @@
+package security
+
+import (
+	"fmt"
+
+	"github.com/spindle/spindle/internal/pb/yarnpb"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/wire"
+)
+
+// Issuer holds the keys that a ResourceManager makes when it starts. Each kind
+// of token has its own, so none can pass for another.
+type Issuer struct {
+	master, nm, container, client Key
+}
+
+// NewIssuer makes fresh keys.
+func NewIssuer() *Issuer {
+	fresh := func() Key { return keyOf(rpc.NewSecret()) }
+	return &Issuer{master: fresh(), nm: fresh(), container: fresh(), client: fresh()}
+}
+
+// NodeKeys returns the keys for Verifier.SetKeys.
+func (i *Issuer) NodeKeys() (nm, container Key) { return i.nm, i.container }
+
+// MasterToken lets an attempt's master call the ResourceManager at scheduler.
+// It is of use only while the attempt lasts.
+func (i *Issuer) MasterToken(attempt yarn.AttemptID, scheduler string) yarn.Token {
+	return i.master.sign(MasterKind, scheduler, &yarnpb.AMRMTokenIdentifierProto{AppAttemptId: wire.ToAttemptID(attempt), KeyId: &i.master.ID})
+}
+
+// IdentifyMaster returns the attempt in a master's token.
+func (i *Issuer) IdentifyMaster(kind string, identifier []byte) (yarn.AttemptID, []byte, error) {
+	var claims yarnpb.AMRMTokenIdentifierProto
+	if err := decode(MasterKind, kind, identifier, &claims); err != nil {
+		return yarn.AttemptID{}, nil, err
+	}
+	password, err := i.master.password(claims.GetKeyId(), identifier)
+	return wire.FromAttemptID(claims.GetAppAttemptId()), password, err
+}
+
+// NMToken lets an attempt call one NodeManager.
+func (i *Issuer) NMToken(caller NMCaller) yarn.Token {
+	return i.nm.sign(NMKind, caller.Node.String(), &yarnpb.NMTokenIdentifierProto{
+		AppAttemptId: wire.ToAttemptID(caller.Attempt),
+		NodeId:       wire.ToNodeID(caller.Node),
+		AppSubmitter: &caller.User,
+		KeyId:        &i.nm.ID,
+	})
+}
+
+// ContainerToken lets a container be started until the grant expires.
+func (i *Issuer) ContainerToken(grant Grant) yarn.Token {
+	containerType := yarnpb.ContainerTypeProto_TASK
+	if grant.Master {
+		containerType = yarnpb.ContainerTypeProto_APPLICATION_MASTER
+	}
+	return i.container.sign(ContainerKind, grant.Node.String(), &yarnpb.ContainerTokenIdentifierProto{
+		ContainerId:     wire.ToContainerID(grant.ID),
+		NmHostAddr:      new(grant.Node.String()),
+		AppSubmitter:    &grant.User,
+		Resource:        wire.ToResource(grant.Size),
+		Priority:        wire.ToPriority(grant.Priority),
+		ExpiryTimeStamp: new(grant.Expiry.UnixMilli()),
+		MasterKeyId:     &i.container.ID,
+		ContainerType:   &containerType,
+	})
+}
+
+// ClientKey returns the key with which one attempt's master knows its clients.
+func (i *Issuer) ClientKey(attempt yarn.AttemptID) ClientKey {
+	return ClientKey{Attempt: attempt, Secret: rpc.Sign(i.client.Secret, []byte(attempt.String()))}
+}
+
+// ClientKey signs the tokens that clients show to one attempt's master.
+type ClientKey struct {
+	Attempt yarn.AttemptID
+	Secret  []byte
+}
+
+// Token lets user call the master.
+func (k ClientKey) Token(user string) yarn.Token {
+	return Key{Secret: k.Secret}.sign(ClientKind, "", &yarnpb.ClientToAMTokenIdentifierProto{AppAttemptId: wire.ToAttemptID(k.Attempt), ClientName: &user})
+}
+
+// IdentifyClient returns the user in a client's token.
+func (k ClientKey) IdentifyClient(kind string, identifier []byte) (string, []byte, error) {
+	var claims yarnpb.ClientToAMTokenIdentifierProto
+	if err := decode(ClientKind, kind, identifier, &claims); err != nil {
+		return "", nil, err
+	}
+	if attempt := wire.FromAttemptID(claims.GetAppAttemptId()); attempt != k.Attempt || len(k.Secret) == 0 {
+		return "", nil, fmt.Errorf("this master has no key for clients of %s", attempt)
+	}
+	return claims.GetClientName(), rpc.Sign(k.Secret, identifier), nil
+}

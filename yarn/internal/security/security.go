@@ -1,0 +1,76 @@
+// Package security makes and checks YARN's tokens. As in Hadoop, a token is an
+// identifier and its HMAC under a key that the identifier names. Each method
+// whose name starts with Identify is an rpc.Authority.
+package security
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+)
+
+// The kinds of token. Those that Hadoop has keep its names.
+const (
+	UserKind      = "SPINDLE_USER_TOKEN"
+	NodeKind      = "SPINDLE_NODE_TOKEN"
+	MasterKind    = "YARN_AM_RM_TOKEN"
+	NMKind        = "NMToken"
+	ContainerKind = "ContainerToken"
+	ClientKind    = "YARN_CLIENT_TOKEN"
+)
+
+// Key signs tokens.
+type Key struct {
+	ID     int32
+	Secret []byte
+}
+
+// keyOf derives the ID from the secret, so that a token of another cluster, or
+// of an earlier ResourceManager, can be told from a forgery.
+func keyOf(secret []byte) Key {
+	digest := sha256.Sum256(secret)
+	return Key{ID: int32(binary.BigEndian.Uint32(digest[:]) >> 1), Secret: secret}
+}
+
+// String leaves out the secret.
+func (k Key) String() string { return fmt.Sprintf("key %d", k.ID) }
+
+func (k Key) sign(kind, service string, identifier proto.Message) yarn.Token {
+	data, err := proto.Marshal(identifier)
+	if err != nil {
+		panic(err) // no identifier has a required field
+	}
+	return yarn.Token{Identifier: data, Password: rpc.Sign(k.Secret, data), Kind: kind, Service: service}
+}
+
+// password is what a token must carry if it claims to be signed by keyID.
+func (k Key) password(keyID int32, identifier []byte) ([]byte, error) {
+	if len(k.Secret) == 0 || keyID != k.ID {
+		return nil, fmt.Errorf("it is signed with key %d, which this server does not have", keyID)
+	}
+	return rpc.Sign(k.Secret, identifier), nil
+}
+
+func decode(wantedKind, kind string, identifier []byte, into proto.Message) error {
+	if kind != wantedKind {
+		return fmt.Errorf("a %s is needed here, not a %.40q", wantedKind, kind)
+	}
+	if proto.Unmarshal(identifier, into) != nil {
+		return fmt.Errorf("the identifier of this %s is damaged", kind)
+	}
+	return nil
+}
+
+func checkExpiry(expiry time.Time) error {
+	if now := time.Now(); now.After(expiry) {
+		return fmt.Errorf("it expired at %s and it is now %s; check that the hosts' clocks agree",
+			expiry.UTC().Format(time.RFC3339), now.UTC().Format(time.RFC3339))
+	}
+	return nil
+}

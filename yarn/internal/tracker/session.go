@@ -1,0 +1,108 @@
+package tracker
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/spindle/spindle/internal/pb/yarnpb"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/security"
+	"github.com/spindle/spindle/yarn/internal/wire"
+)
+
+// Session is one connection of a node to the ResourceManager. One goroutine
+// calls Receive, while any may call the other methods. After an error from
+// Receive, close the session and connect again.
+type Session struct {
+	// HeartbeatInterval is the longest that the node should go without a Report.
+	HeartbeatInterval time.Duration
+
+	conn    *grpc.ClientConn
+	stream  yarnpb.NodeTrackerService_ConnectClient
+	sending sync.Mutex
+	// first is the command that confirmed the registration, until it is received.
+	first *yarnpb.NodeCommand
+}
+
+// Connect registers a node with the ResourceManager at address. It gives
+// verifier its keys before any container can be granted on the node. It fails
+// at once with yarn.ErrUnreachable if nothing listens. The session ends with ctx.
+func Connect(ctx context.Context, address string, key security.ClusterKey, verifier *security.Verifier, node Registration) (*Session, error) {
+	conn, err := rpc.Dial(address, rpc.Token(key.NodeToken(node.ID, time.Now().Add(security.Lifetime))))
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{conn: conn}
+	if err := s.register(ctx, verifier, node); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Session) register(ctx context.Context, verifier *security.Verifier, node Registration) (err error) {
+	if s.stream, err = yarnpb.NewNodeTrackerServiceClient(s.conn).Connect(ctx); err != nil {
+		return err
+	}
+	opening, err := s.stream.Recv()
+	if err != nil {
+		return err
+	}
+	welcome := opening.GetWelcome()
+	s.HeartbeatInterval = time.Duration(max(welcome.GetHeartbeatIntervalMs(), 1)) * time.Millisecond
+	verifier.SetKeys(node.ID, fromKey(welcome.GetNmTokenKey()), fromKey(welcome.GetContainerTokenKey()))
+	if err := s.send(&yarnpb.NodeMessage{Message: &yarnpb.NodeMessage_Registration{Registration: toRegistration(node)}}); err != nil {
+		return err
+	}
+	confirmation, err := s.stream.Recv()
+	s.first = confirmation.GetCommand()
+	return err
+}
+
+func fromKey(m *yarnpb.SigningKey) security.Key {
+	return security.Key{ID: m.GetId(), Secret: m.GetSecret()}
+}
+
+// Report says that containers have been accepted (in any state but complete) or
+// have ended. With none, it is a heartbeat.
+func (s *Session) Report(containers ...yarn.ContainerStatus) error {
+	update := &yarnpb.NodeUpdate{Containers: wire.Each(containers, wire.ToContainerStatus)}
+	return s.send(&yarnpb.NodeMessage{Message: &yarnpb.NodeMessage_Update{Update: update}})
+}
+
+// Leave says that the node is stopping. The ResourceManager gives up its
+// containers and ends the stream, so that Receive returns io.EOF. A node leaves
+// before it kills its containers, lest their deaths count against them.
+func (s *Session) Leave() error {
+	return s.send(&yarnpb.NodeMessage{Message: &yarnpb.NodeMessage_Departure{Departure: &yarnpb.NodeDeparture{}}})
+}
+
+// Receive waits for the next command, which may be empty.
+func (s *Session) Receive() (Command, error) {
+	if first := s.first; first != nil {
+		s.first = nil
+		return fromCommand(first), nil
+	}
+	message, err := s.stream.Recv()
+	return fromCommand(message.GetCommand()), err
+}
+
+// Close drops the connection. The node's containers stay its own until it is
+// lost for silence.
+func (s *Session) Close() { s.conn.Close() }
+
+// send leaves it to Receive to say why a stream has ended.
+func (s *Session) send(message *yarnpb.NodeMessage) error {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	if err := s.stream.Send(message); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}

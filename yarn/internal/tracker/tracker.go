@@ -1,0 +1,69 @@
+// Package tracker is the protocol between a NodeManager and the
+// ResourceManager: its records, and the node's end of the stream.
+package tracker
+
+import (
+	"github.com/spindle/spindle/internal/pb/yarnpb"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/wire"
+)
+
+// Registration is what a node says each time it connects.
+type Registration struct {
+	ID          yarn.NodeID
+	HTTPAddress string
+	Capacity    yarn.Resource
+	// Containers are all that run, and all whose end has not been acknowledged.
+	// One that was reported earlier and is missing here is taken for lost.
+	Containers []yarn.ContainerStatus
+	// Applications are all for which the node keeps files.
+	Applications []yarn.ApplicationID
+}
+
+// Command is what the ResourceManager tells a node. It may name containers and
+// applications that the node does not know.
+type Command struct {
+	Kill []yarn.ContainerID
+	// Acknowledged are ended containers that need not be reported again.
+	Acknowledged []yarn.ContainerID
+	// CleanUp are applications whose containers and files should go.
+	CleanUp []yarn.ApplicationID
+}
+
+func toRegistration(r Registration) *yarnpb.NodeRegistration {
+	return &yarnpb.NodeRegistration{
+		Id:           wire.ToNodeID(r.ID),
+		HttpAddress:  &r.HTTPAddress,
+		Capacity:     wire.ToResource(r.Capacity),
+		Containers:   wire.Each(r.Containers, wire.ToContainerStatus),
+		Applications: wire.Each(r.Applications, wire.ToApplicationID),
+	}
+}
+
+// FromRegistration reads a registration.
+func FromRegistration(m *yarnpb.NodeRegistration) Registration {
+	return Registration{
+		ID:           wire.FromNodeID(m.GetId()),
+		HTTPAddress:  m.GetHttpAddress(),
+		Capacity:     wire.FromResource(m.GetCapacity()),
+		Containers:   wire.Each(m.GetContainers(), wire.FromContainerStatus),
+		Applications: wire.Each(m.GetApplications(), wire.FromApplicationID),
+	}
+}
+
+// ToCommand makes the message for c.
+func ToCommand(c Command) *yarnpb.NodeCommand {
+	return &yarnpb.NodeCommand{
+		Kill:         wire.Each(c.Kill, wire.ToContainerID),
+		Acknowledged: wire.Each(c.Acknowledged, wire.ToContainerID),
+		CleanUp:      wire.Each(c.CleanUp, wire.ToApplicationID),
+	}
+}
+
+func fromCommand(m *yarnpb.NodeCommand) Command {
+	return Command{
+		Kill:         wire.Each(m.GetKill(), wire.FromContainerID),
+		Acknowledged: wire.Each(m.GetAcknowledged(), wire.FromContainerID),
+		CleanUp:      wire.Each(m.GetCleanUp(), wire.FromApplicationID),
+	}
+}

@@ -1,0 +1,115 @@
+package wire
+
+import (
+	"github.com/spindle/spindle/internal/pb/yarnpb"
+	"github.com/spindle/spindle/yarn"
+)
+
+// ToSubmission makes the message for s.
+func ToSubmission(s yarn.Submission) *yarnpb.ApplicationSubmissionContextProto {
+	return &yarnpb.ApplicationSubmissionContextProto{
+		ApplicationId:   ToApplicationID(s.ID),
+		ApplicationName: optional(s.Name),
+		ApplicationType: optional(s.Type),
+		Queue:           optional(s.Queue),
+		AmContainerSpec: ToLaunchContext(s.Master),
+		Resource:        ToResource(s.MasterSize),
+		MaxAppAttempts:  narrow(s.MaxAttempts),
+	}
+}
+
+// FromSubmission reads a submission, with defaults for its name, type and queue.
+func FromSubmission(m *yarnpb.ApplicationSubmissionContextProto) (yarn.Submission, error) {
+	master, err := FromLaunchContext(m.GetAmContainerSpec())
+	return yarn.Submission{
+		ID:          FromApplicationID(m.GetApplicationId()),
+		Name:        m.GetApplicationName(),
+		Type:        m.GetApplicationType(),
+		Queue:       m.GetQueue(),
+		Master:      master,
+		MasterSize:  FromResource(m.GetResource()),
+		MaxAttempts: int(m.GetMaxAppAttempts()),
+	}, err
+}
+
+// ToApplicationReport makes the message for r.
+func ToApplicationReport(r yarn.ApplicationReport) *yarnpb.ApplicationReportProto {
+	return &yarnpb.ApplicationReportProto{
+		ApplicationId:               ToApplicationID(r.ID),
+		Name:                        &r.Name,
+		ApplicationType:             &r.Type,
+		User:                        &r.User,
+		Queue:                       &r.Queue,
+		YarnApplicationState:        new(yarnpb.YarnApplicationStateProto(r.State)),
+		FinalApplicationStatus:      new(yarnpb.FinalApplicationStatusProto(r.FinalStatus)),
+		Progress:                    &r.Progress,
+		Diagnostics:                 &r.Diagnostics,
+		Waiting:                     optional(r.Waiting),
+		CurrentApplicationAttemptId: ToAttemptID(r.Attempt),
+		Host:                        &r.MasterHost,
+		RpcPort:                     narrow(r.MasterPort),
+		ClientToAmToken:             ToToken(r.ClientToken),
+		TrackingUrl:                 &r.TrackingURL,
+		AppResource_Usage: &yarnpb.ApplicationResourceUsageReportProto{
+			NumUsedContainers: narrow(r.Containers),
+			UsedResources:     ToResource(r.Used),
+		},
+		StartTime:  toMillis(r.Submitted),
+		LaunchTime: toMillis(r.Launched),
+		FinishTime: toMillis(r.Finished),
+	}
+}
+
+// FromApplicationReport reads an application's report.
+func FromApplicationReport(m *yarnpb.ApplicationReportProto) yarn.ApplicationReport {
+	return yarn.ApplicationReport{
+		ID:          FromApplicationID(m.GetApplicationId()),
+		Name:        m.GetName(),
+		Type:        m.GetApplicationType(),
+		User:        m.GetUser(),
+		Queue:       m.GetQueue(),
+		State:       yarn.ApplicationState(m.GetYarnApplicationState()),
+		FinalStatus: yarn.FinalStatus(m.GetFinalApplicationStatus()),
+		Progress:    m.GetProgress(),
+		Diagnostics: m.GetDiagnostics(),
+		Waiting:     m.GetWaiting(),
+		Attempt:     FromAttemptID(m.GetCurrentApplicationAttemptId()),
+		MasterHost:  m.GetHost(),
+		MasterPort:  int(m.GetRpcPort()),
+		ClientToken: FromToken(m.GetClientToAmToken()),
+		TrackingURL: m.GetTrackingUrl(),
+		Containers:  int(m.GetAppResource_Usage().GetNumUsedContainers()),
+		Used:        FromResource(m.GetAppResource_Usage().GetUsedResources()),
+		Submitted:   fromMillis(m.GetStartTime()),
+		Launched:    fromMillis(m.GetLaunchTime()),
+		Finished:    fromMillis(m.GetFinishTime()),
+	}
+}
+
+// ToNodeReport makes the message for r.
+func ToNodeReport(r yarn.NodeReport) *yarnpb.NodeReportProto {
+	return &yarnpb.NodeReportProto{
+		NodeId:               ToNodeID(r.ID),
+		HttpAddress:          &r.HTTPAddress,
+		RackName:             &r.Rack,
+		NodeState:            new(yarnpb.NodeStateProto(r.State)),
+		Capability:           ToResource(r.Capacity),
+		Used:                 ToResource(r.Used),
+		NumContainers:        narrow(r.Containers),
+		LastHealthReportTime: toMillis(r.LastHeard),
+	}
+}
+
+// FromNodeReport reads a node's report.
+func FromNodeReport(m *yarnpb.NodeReportProto) yarn.NodeReport {
+	return yarn.NodeReport{
+		ID:          FromNodeID(m.GetNodeId()),
+		HTTPAddress: m.GetHttpAddress(),
+		Rack:        m.GetRackName(),
+		State:       yarn.NodeState(m.GetNodeState()),
+		Capacity:    FromResource(m.GetCapability()),
+		Used:        FromResource(m.GetUsed()),
+		Containers:  int(m.GetNumContainers()),
+		LastHeard:   fromMillis(m.GetLastHealthReportTime()),
+	}
+}
