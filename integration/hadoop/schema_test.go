@@ -17,6 +17,7 @@ import (
 	"github.com/spindle/spindle/integration/hadoop"
 	_ "github.com/spindle/spindle/internal/pb/hdfspb"
 	_ "github.com/spindle/spindle/internal/pb/ipcpb"
+	_ "github.com/spindle/spindle/internal/pb/mrpb"
 	_ "github.com/spindle/spindle/internal/pb/yarnpb"
 )
 
