@@ -12,8 +12,12 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/spindle/spindle/internal/codec"
+	"github.com/spindle/spindle/internal/codec/bzip2"
 	"github.com/spindle/spindle/internal/vfs"
 )
+
+// storedBufferSize is the size of a decompressor's reads.
+const storedBufferSize = 64 << 10
 
 // storedFile counts the bytes read from a file and remembers the file
 // system's failure, which a decompressor would pass off as damage.
@@ -58,25 +62,28 @@ type content struct {
 	stored   storedFile
 	codec    *codec.Codec // nil for a plain file
 	expander io.Closer
+	// blocks is the reader beneath text when the codec is bzip2.
+	blocks *bzip2.Reader
 	// text reads from the start of the file.
 	text    io.Reader
 	recoded bool
 }
 
-// openContent refuses a file whose first bytes show that it is not text.
-func openContent(fsys vfs.FS, path vfs.Path) (*content, error) {
+// openContent refuses a file whose first bytes show that it is not text. End is
+// the stored offset up to which the caller expects to read.
+func openContent(fsys vfs.FS, path vfs.Path, end int64) (*content, error) {
 	file, err := fsys.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	c := &content{stored: storedFile{path: path, file: file}, codec: codec.ForFile(path.Name)}
-	if err := c.start(); err != nil {
+	if err := c.start(end); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	return c, nil
 }
 
-func (c *content) start() error {
+func (c *content) start(end int64) error {
 	c.text = &c.stored
 	head, err := c.peek()
 	if err != nil {
@@ -86,15 +93,9 @@ func (c *content) start() error {
 		return &CorruptError{File: c.stored.path, Cause: misnamed(format)}
 	}
 	if c.codec != nil {
-		bufferSize := 32 << 10
-		if len(head) < codec.HeadSize {
-			bufferSize = codec.HeadSize
-		}
-		expander, err := c.codec.NewReader(bufio.NewReaderSize(c.text, bufferSize))
-		if err != nil {
+		if err := c.expand(end); err != nil {
 			return c.blame(err)
 		}
-		c.text, c.expander = expander, expander
 		if head, err = c.peek(); err != nil {
 			return err
 		}
@@ -107,6 +108,17 @@ func (c *content) start() error {
 		c.text, c.recoded = marked.NewDecoder().Reader(c.text), true
 	}
 	return nil
+}
+
+func (c *content) expand(end int64) error {
+	if c.codec == codec.Bzip2 {
+		c.blocks = bzip2.NewRangeReader(c.text, 0, end)
+		c.text = c.blocks
+		return nil
+	}
+	expander, err := c.codec.NewReader(bufio.NewReaderSize(c.text, int(min(max(end, codec.HeadSize), storedBufferSize))))
+	c.text, c.expander = expander, expander
+	return err
 }
 
 // peek returns the first bytes of c.text, which will give them again.

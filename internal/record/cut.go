@@ -18,8 +18,7 @@ const (
 	// wantedMaps is how many maps an input is shared among, when its size allows a choice.
 	wantedMaps = 8
 	// Local files have no real blocks, and fewer maps aggregate better, so a
-	// big input's splits grow from the nominal block to this size.
-	localBlockSize    = 32 << 20
+	// big input's splits grow from the nominal block up to this size.
 	maxLocalSplitSize = 128 << 20
 	// concurrentLookups is how many files are asked about at once.
 	concurrentLookups = 16
@@ -84,14 +83,14 @@ func measure(c *conf.Conf, files []vfs.Info) []*inputFile {
 		}
 	}
 	least, most := max(conf.SplitMinSize.Get(c), 1), conf.SplitMaxSize.Get(c)
-	mayGrow := !conf.SplitMinSize.IsSet(c) && !conf.SplitMaxSize.IsSet(c)
-	grown := min(max(fairShare(inputs), localBlockSize), maxLocalSplitSize)
+	mayGrow := !conf.SplitMinSize.IsSet(c) && !conf.SplitMaxSize.IsSet(c) && !conf.LocalBlockSize.IsSet(c)
+	grown := min(fairShare(inputs), maxLocalSplitSize)
 	delimiter := conf.RecordDelimiter.Get(c)
 	for _, file := range inputs {
 		file.splitSize = max(least, min(most, file.BlockSize))
-		// A local block of another size is the user's choice. Bzip2 is slow enough as it is.
-		if mayGrow && file.Path.Scheme == vfs.Local && file.BlockSize == localBlockSize && file.codec != codec.Bzip2 {
-			file.splitSize = grown
+		// A block's worth of bzip2 is work enough for one map.
+		if mayGrow && file.Path.Scheme == vfs.Local && file.codec != codec.Bzip2 {
+			file.splitSize = max(file.splitSize, grown)
 		}
 		if splittable(file.codec, delimiter) {
 			file.ranges = countRanges(file.Size, file.splitSize)
@@ -118,7 +117,7 @@ func lookUp(fsys vfs.FS, files []*inputFile) error {
 			if file.blocks, err = fsys.Blocks(file.Info); err != nil || file.ranges == 1 || file.codec != nil {
 				return err
 			}
-			content, err := openContent(fsys, file.Path)
+			content, err := openContent(fsys, file.Path, codec.HeadSize)
 			if err != nil {
 				return err
 			}

@@ -30,7 +30,7 @@ type Lines struct {
 // file. Ranges that tile a file give each of its lines once. When the file
 // cannot be split, the range at offset 0 gives them all, whatever its length.
 func OpenLines(fsys vfs.FS, c *conf.Conf, r Range) (*Lines, error) {
-	content, err := openContent(fsys, r.File)
+	content, err := openContent(fsys, r.File, r.end())
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func OpenLines(fsys vfs.FS, c *conf.Conf, r Range) (*Lines, error) {
 // aim fills in where the scanner reads, starts and ends.
 func (l *Lines) aim(config *scan.Config, r Range) (err error) {
 	stored := &l.content.stored
-	end := r.Offset + min(r.Length, math.MaxInt64-r.Offset)
+	end := r.end()
 	config.Source, config.End = l.content.text, func() int64 { return end }
 	switch {
 	case !l.content.splittable(config.Delimiter):
@@ -60,12 +60,15 @@ func (l *Lines) aim(config *scan.Config, r Range) (err error) {
 			config.Source, stored.consumed = strings.NewReader(""), 0
 		}
 		return nil
-	case l.content.codec == codec.Bzip2:
+	case r.Offset == 0:
+		if l.content.blocks != nil {
+			config.End = l.content.blocks.Boundary
+		}
+		return nil
+	case l.content.blocks != nil:
 		blocks := bzip2.NewRangeReader(stored, r.Offset, end)
 		config.Source, config.End, l.shift = blocks, blocks.Boundary, r.Offset
 		_, err = stored.Seek(r.Offset, io.SeekStart)
-	case r.Offset == 0:
-		return nil
 	default:
 		if config.Position, err = scan.Anchor(stored, config.Delimiter, r.Offset); err != nil {
 			return err

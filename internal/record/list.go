@@ -1,10 +1,8 @@
 package record
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/record/internal/glob"
@@ -35,16 +33,8 @@ type lister struct {
 
 func (l *lister) addPattern(pattern vfs.Path) error {
 	matches, err := glob.Find(l.fsys, pattern)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case len(matches) > 0:
-	case glob.IsPattern(pattern.Name):
-		return errors.New("the pattern matches nothing (names that start with _ or . are hidden)")
-	case strings.Contains(pattern.Name, ","):
-		return fmt.Errorf("%w; to read several paths, give each as an argument of its own", fs.ErrNotExist)
-	default:
-		return fs.ErrNotExist
 	}
 	for _, match := range matches {
 		if err := l.add(match, 0); err != nil {

@@ -19,7 +19,7 @@ type holdings struct {
 }
 
 func (h *holdings) add(blocks []vfs.Block, r Range) {
-	end := r.Offset + r.Length
+	end := r.end()
 	first := sort.Search(len(blocks), func(i int) bool { return blocks[i].Offset+blocks[i].Length > r.Offset })
 	for _, block := range blocks[first:] {
 		if block.Offset >= end {

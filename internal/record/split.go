@@ -2,7 +2,11 @@
 // writes records in the file formats that jobs use.
 package record
 
-import "github.com/spindle/spindle/internal/vfs"
+import (
+	"math"
+
+	"github.com/spindle/spindle/internal/vfs"
+)
 
 // Split is the input of one map.
 type Split struct {
@@ -21,6 +25,8 @@ type Range struct {
 	Offset int64
 	Length int64
 }
+
+func (r Range) end() int64 { return r.Offset + min(r.Length, math.MaxInt64-r.Offset) }
 
 // Size is the number of stored bytes in the split.
 func (s Split) Size() int64 {

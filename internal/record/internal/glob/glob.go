@@ -17,14 +17,14 @@ import (
 // maxAlternatives bounds what braces multiply out to.
 const maxAlternatives = 10_000
 
-// IsPattern reports whether text holds any of a pattern's special characters.
-func IsPattern(text string) bool { return strings.ContainsAny(text, `*?[{\`) }
+// isPattern reports whether text holds any of a pattern's special characters.
+func isPattern(text string) bool { return strings.ContainsAny(text, `*?[{\`) }
 
 // Hidden reports whether a name is one that jobs pass over, such as _SUCCESS.
 func Hidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
 
-// Find returns the matches by name, each once. As much of the pattern as
-// exists is taken as written, so a working folder called [old] does no harm.
+// Find returns the matches by name, each once; having none is an error. As much
+// of the pattern as exists is taken as written, so a folder called [old] does no harm.
 // A hidden name matches only where the pattern spells its first character.
 func Find(fsys vfs.FS, pattern vfs.Path) ([]vfs.Info, error) {
 	root, err := deepestExisting(fsys, pattern)
@@ -52,8 +52,21 @@ func Find(fsys vfs.FS, pattern vfs.Path) ([]vfs.Info, error) {
 		}
 		matches = append(matches, level...)
 	}
+	if len(matches) == 0 {
+		return nil, noMatch(rest)
+	}
 	slices.SortFunc(matches, func(a, b vfs.Info) int { return strings.Compare(a.Path.Name, b.Path.Name) })
 	return slices.CompactFunc(matches, func(a, b vfs.Info) bool { return a.Path == b.Path }), nil
+}
+
+func noMatch(pattern string) error {
+	switch {
+	case isPattern(pattern):
+		return errors.New("the pattern matches nothing (names that start with _ or . are hidden)")
+	case strings.Contains(pattern, ","):
+		return fmt.Errorf("%w; to read several paths, give each as an argument of its own", fs.ErrNotExist)
+	}
+	return fs.ErrNotExist
 }
 
 func deepestExisting(fsys vfs.FS, path vfs.Path) (vfs.Info, error) {
@@ -76,7 +89,7 @@ func descend(fsys vfs.FS, folders []vfs.Info, element string) ([]vfs.Info, error
 		if !folder.IsDir() {
 			continue
 		}
-		if !IsPattern(element) {
+		if !isPattern(element) {
 			switch entry, err := fsys.Stat(folder.Path.Join(element)); {
 			case err == nil:
 				matches = append(matches, entry)

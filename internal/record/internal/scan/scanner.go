@@ -149,7 +149,7 @@ func (s *Scanner) passOverForeignBytes() {
 		case s.readErr != nil:
 			s.stop(s.readErr)
 			return
-		default:
+		case s.position() <= s.lastStart:
 			s.fill()
 		}
 	}
