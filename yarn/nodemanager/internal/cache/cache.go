@@ -52,7 +52,6 @@ type Fill func(path string) (size int64, err error)
 type Cache struct {
 	lockPath, entries, scratch string
 	boot                       string
-	targetBytes                int64
 	// filling maps a Key to a channel that closes when this process has tried to fill it.
 	filling sync.Map
 }
@@ -66,7 +65,7 @@ type Lease struct {
 }
 
 // Open makes the cache folder if need be.
-func Open(dir string, targetBytes int64) (*Cache, error) {
+func Open(dir string) (*Cache, error) {
 	boot, err := bootID()
 	if err != nil {
 		return nil, fmt.Errorf("identifying this boot of the machine: %w", err)
@@ -75,7 +74,7 @@ func Open(dir string, targetBytes int64) (*Cache, error) {
 	bootDigest := sha256.Sum256([]byte(boot))
 	c := &Cache{
 		lockPath: filepath.Join(dir, "lock"), entries: filepath.Join(dir, "entries"), scratch: filepath.Join(dir, "scratch"),
-		boot: fmt.Sprintf("%x", bootDigest[:6]), targetBytes: targetBytes,
+		boot: fmt.Sprintf("%x", bootDigest[:6]),
 	}
 	return c, c.makeFolders()
 }

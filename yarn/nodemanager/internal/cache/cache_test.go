@@ -23,9 +23,9 @@ func check(t *testing.T, err error) {
 
 // open gives a handle that shares nothing but the folder with any other. Locks
 // belong to open files, so two handles meet just as two processes do.
-func open(t *testing.T, dir string, entries int64) *Cache {
+func open(t *testing.T, dir string) *Cache {
 	t.Helper()
-	c, err := Open(dir, entries*entrySize+entrySize/2)
+	c, err := Open(dir)
 	check(t, err)
 	return c
 }
@@ -61,7 +61,7 @@ func wantEntries(t *testing.T, c *Cache, want string) {
 }
 
 func TestCallersShareOneFill(t *testing.T) {
-	c := open(t, t.TempDir(), 1)
+	c := open(t, t.TempDir())
 	var fills atomic.Int32
 	var callers sync.WaitGroup
 	for range 16 {
@@ -84,7 +84,7 @@ func TestCallersShareOneFill(t *testing.T) {
 
 func TestTrimTakesTheOldestIdleEntries(t *testing.T) {
 	dir := t.TempDir()
-	user, trimmer := open(t, dir, 3), open(t, dir, 3)
+	user, trimmer := open(t, dir), open(t, dir)
 	for i, name := range []byte("abcde") {
 		lease, _ := acquire(t, user, name)
 		check(t, os.Chtimes(filepath.Join(filepath.Dir(lease.Path), useName), time.Time{}, time.Unix(int64(i+1), 0)))
@@ -96,12 +96,12 @@ func TestTrimTakesTheOldestIdleEntries(t *testing.T) {
 	if lease.Lock.Close(); filled {
 		t.Error("a second handle missed")
 	}
-	check(t, trimmer.Trim())
+	check(t, trimmer.Trim(3*entrySize+entrySize/2))
 	wantEntries(t, user, "abe")
 }
 
 func TestFailedFillLeavesNothing(t *testing.T) {
-	c, failure := open(t, t.TempDir(), 1), errors.New("wrong digest")
+	c, failure := open(t, t.TempDir()), errors.New("wrong digest")
 	_, _, err := c.Acquire(t.Context(), keyOf('a'), func(path string) (int64, error) {
 		return 0, errors.Join(os.WriteFile(path, []byte("half"), 0o600), failure)
 	})
@@ -112,7 +112,7 @@ func TestFailedFillLeavesNothing(t *testing.T) {
 }
 
 func TestWaiterCanGiveUp(t *testing.T) {
-	c := open(t, t.TempDir(), 1)
+	c := open(t, t.TempDir())
 	c.filling.Store(keyOf('a'), make(chan struct{}))
 	ctx, cancel := context.WithCancel(t.Context())
 	go cancel()
@@ -129,7 +129,7 @@ func TestUntrustworthyEntriesAreFilledAgain(t *testing.T) {
 		"cache deleted": func(c *Cache, _ string) error { return os.RemoveAll(filepath.Dir(c.entries)) },
 		"rebooted":      func(c *Cache, _ string) error { c.boot = "next"; return nil },
 	} {
-		c := open(t, t.TempDir(), 1)
+		c := open(t, t.TempDir())
 		lease, _ := acquire(t, c, 'a')
 		check(t, damage(c, lease.Path))
 		if _, filled := acquire(t, c, 'a'); !filled {
@@ -139,14 +139,14 @@ func TestUntrustworthyEntriesAreFilledAgain(t *testing.T) {
 }
 
 func TestTrimRemovesOnlyAbandonedDrafts(t *testing.T) {
-	c := open(t, t.TempDir(), 1)
+	c := open(t, t.TempDir())
 	draft, use, err := c.newDraft()
 	check(t, err)
-	check(t, c.Trim())
+	check(t, c.Trim(0))
 	_, err = os.Stat(draft)
 	check(t, err)
 	use.Close()
-	check(t, c.Trim())
+	check(t, c.Trim(0))
 	wantEntries(t, c, "")
 }
 
@@ -156,10 +156,10 @@ func TestLeasesHoldWhileOthersFillAndEvict(t *testing.T) {
 		for range 4 {
 			t.Run("", func(t *testing.T) {
 				t.Parallel()
-				c := open(t, dir, 0)
+				c := open(t, dir)
 				for round := range 100 {
 					lease, _ := acquire(t, c, 'a'+byte(round%3))
-					check(t, c.Trim())
+					check(t, c.Trim(0))
 					_, err := os.Stat(lease.Path)
 					check(t, err)
 					lease.Lock.Close()
@@ -167,7 +167,7 @@ func TestLeasesHoldWhileOthersFillAndEvict(t *testing.T) {
 			})
 		}
 	})
-	c := open(t, dir, 0)
-	check(t, c.Trim())
+	c := open(t, dir)
+	check(t, c.Trim(0))
 	wantEntries(t, c, "")
 }

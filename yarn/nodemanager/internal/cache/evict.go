@@ -14,11 +14,11 @@ import (
 )
 
 // Trim evicts idle entries, least recently used first, until the cache is within
-// its target size. It also removes what dead processes left half made.
-func (c *Cache) Trim() error {
+// targetBytes. It also removes what dead processes left half made.
+func (c *Cache) Trim(targetBytes int64) error {
 	var garbage []string
 	err := c.locked(func() error {
-		if err := c.evict(); err != nil {
+		if err := c.evict(targetBytes); err != nil {
 			return err
 		}
 		drafts, err := os.ReadDir(c.scratch)
@@ -43,7 +43,7 @@ type usage struct {
 	lastUsed time.Time
 }
 
-func (c *Cache) evict() error {
+func (c *Cache) evict(targetBytes int64) error {
 	listed, err := os.ReadDir(c.entries)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (c *Cache) evict() error {
 	}
 	slices.SortFunc(usages, func(a, b usage) int { return a.lastUsed.Compare(b.lastUsed) })
 	for _, oldest := range usages {
-		if total <= c.targetBytes {
+		if total <= targetBytes {
 			break
 		}
 		err = errors.Join(err, ifIdle(oldest.entry, func(entry string) error {

@@ -1,0 +1,139 @@
+// Package launch does the work of one container: it prepares its folders, files
+// and environment, runs it under a supervisor, and clears up after it.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/layout"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/lifecycle"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/localizer"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/supervisor"
+)
+
+// stderrTailBytes is how much of a failed container's stderr its diagnostics hold.
+const stderrTailBytes = 4 << 10
+
+// Site is what all launches on a node share.
+type Site struct {
+	Node      yarn.NodeID
+	Local     *layout.Local
+	Logs      *layout.Logs
+	Localizer *localizer.Localizer
+	// Services are the running auxiliary services, by name.
+	Services map[string]yarn.AuxiliaryService
+	// Inherited are the node's own variables that containers get.
+	Inherited    map[string]string
+	KillDelay    time.Duration
+	DiesWithNode bool
+}
+
+// Launch is one container's stay on the node. Its methods are called one at a time.
+type Launch struct {
+	site    *Site
+	grant   lifecycle.Grant
+	request yarn.LaunchContext
+	workDir string
+
+	// The steps fill these in.
+	logDir string
+	spec   supervisor.Spec
+	files  supervisor.Files
+}
+
+// New returns a launch that has touched nothing yet.
+func New(site *Site, grant lifecycle.Grant, request yarn.LaunchContext) *Launch {
+	workDir := site.Local.WorkDir(grant.User, grant.ID)
+	return &Launch{
+		site: site, grant: grant, request: request, workDir: workDir,
+		spec:  supervisor.Spec{Dir: workDir, KillDelay: site.KillDelay, DiesWithParent: site.DiesWithNode},
+		files: supervisor.Files{Status: site.Local.StatusFile(grant.ID)},
+	}
+}
+
+// Prepare runs the steps in order, up to the first that fails.
+func (l *Launch) Prepare(ctx context.Context) error {
+	for _, step := range steps {
+		if err := step.run(l, ctx); err != nil {
+			return fmt.Errorf("%s: %w", step.name, err)
+		}
+	}
+	return nil
+}
+
+// NotStarted is the outcome of a container that never had a process.
+func NotStarted(cause error) lifecycle.Outcome {
+	return lifecycle.Outcome{ExitStatus: yarn.ExitInvalid, Diagnostics: validText("Container could not start: " + cause.Error())}
+}
+
+// Run runs a prepared container, and returns when none of its processes is left.
+// The end of ctx stops it.
+func (l *Launch) Run(ctx context.Context) lifecycle.Outcome {
+	process, err := supervisor.Start(l.spec, l.files)
+	l.closeFiles() // the supervisor has its own copies
+	if err != nil {
+		return NotStarted(fmt.Errorf("starting its supervisor: %w", err))
+	}
+	defer context.AfterFunc(ctx, process.Stop)()
+	switch exit, err := process.Wait(); {
+	case err != nil:
+		return lifecycle.Outcome{ExitStatus: yarn.ExitInvalid, Diagnostics: l.withStderr("Container failed: " + err.Error() + ".")}
+	case exit.Code != 0:
+		return lifecycle.Outcome{ExitStatus: exit.Code, Diagnostics: l.withStderr("Container " + exit.String() + ".")}
+	}
+	return lifecycle.Outcome{ExitStatus: yarn.ExitSuccess}
+}
+
+// Clean removes all but the logs, however far the launch came.
+func (l *Launch) Clean() error {
+	l.closeFiles()
+	err := os.Remove(l.files.Status)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return errors.Join(err, disk.RemoveAll(l.workDir))
+}
+
+func (l *Launch) closeFiles() {
+	for _, file := range append(l.files.Held, l.files.Stdout, l.files.Stderr) {
+		if file != nil {
+			file.Close()
+		}
+	}
+	l.files = supervisor.Files{Status: l.files.Status}
+}
+
+func (l *Launch) withStderr(summary string) string {
+	path := filepath.Join(l.logDir, stderrName)
+	if text := tail(path); text != "" {
+		summary += fmt.Sprintf(" The end of %s:\n%s", path, text)
+	}
+	return validText(summary)
+}
+
+// tail is the end of a file, or nothing if the container has put something else in its place.
+func tail(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(io.NewSectionReader(file, max(0, info.Size()-stderrTailBytes), stderrTailBytes))
+	return strings.TrimSpace(string(text))
+}
+
+func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

@@ -1,0 +1,114 @@
+package layout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
+)
+
+// Logs is a node's log folders, which other nodes may share. An application's
+// folder is locked while it runs, and its modification time is when it ended,
+// so any node, now or after a restart, can tell when it should go.
+type Logs struct {
+	dirs      []string
+	retention time.Duration
+
+	mutex sync.Mutex
+	// live maps the folders of running applications to their locks.
+	live map[string]*os.File
+}
+
+// OpenLogs makes the folders if need be.
+func OpenLogs(dirs []string, retention time.Duration) (*Logs, error) {
+	for _, dir := range dirs {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return nil, fmt.Errorf("%w; choose another folder with %s", err, conf.NMLogDirs.Name())
+		}
+	}
+	return &Logs{dirs: dirs, retention: retention, live: map[string]*os.File{}}, nil
+}
+
+// MakeContainerDir makes a container's log folder, and keeps it until its
+// application is released and the retention has passed.
+func (l *Logs) MakeContainerDir(id yarn.ContainerID) (string, error) {
+	parent := filepath.Join(pick(l.dirs, id.Sequence), id.Attempt.Application.String())
+	dir := filepath.Join(parent, id.String())
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.live[parent] != nil {
+		return dir, nil
+	}
+	lock, err := os.Open(parent)
+	if err != nil {
+		return "", err
+	}
+	l.live[parent] = lock
+	return dir, disk.Lock(lock, disk.Shared)
+}
+
+// Release starts the retention of an application's logs.
+func (l *Logs) Release(id yarn.ApplicationID) (err error) {
+	for _, dir := range l.dirs {
+		dir = filepath.Join(dir, id.String())
+		l.mutex.Lock()
+		lock := l.live[dir]
+		delete(l.live, dir)
+		l.mutex.Unlock()
+		if lock != nil {
+			now := time.Now()
+			err = errors.Join(err, os.Chtimes(dir, now, now), disk.Unlock(lock))
+			if l.retention == 0 {
+				err = errors.Join(err, removeUnlessLive(dir))
+			}
+		}
+	}
+	return err
+}
+
+// Sweep removes the logs whose retention has passed, until ctx ends.
+func (l *Logs) Sweep(ctx context.Context, now time.Time) (err error) {
+	// A folder this young may be one that a node is about to lock.
+	const youngest = time.Minute
+	for _, dir := range l.dirs {
+		entries, listErr := os.ReadDir(dir)
+		err = errors.Join(err, listErr)
+		for _, entry := range entries {
+			if ctx.Err() != nil {
+				break
+			}
+			if _, notOurs := yarn.ParseApplicationID(entry.Name()); notOurs != nil {
+				continue
+			}
+			if info, gone := entry.Info(); gone == nil && now.Sub(info.ModTime()) > max(l.retention, youngest) {
+				err = errors.Join(err, removeUnlessLive(filepath.Join(dir, entry.Name())))
+			}
+		}
+	}
+	return err
+}
+
+func removeUnlessLive(dir string) error {
+	lock, err := os.Open(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if idle, err := disk.TryLock(lock); !idle {
+		return err
+	}
+	return disk.RemoveAll(dir)
+}

@@ -1,0 +1,203 @@
+package lifecycle
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+)
+
+// memory is how long ended containers and applications are remembered, to
+// answer for them and to refuse a start that comes late.
+const memory = 10 * time.Minute
+
+// ActionKind is something for the shell to do.
+type ActionKind int
+
+// The kinds of action, and the events that answer them.
+const (
+	// Localize prepares a container. Localized or Ended follows.
+	Localize ActionKind = iota
+	// Launch runs it. Ended follows.
+	Launch
+	// Interrupt cuts short its Localize or Launch, which still answers.
+	Interrupt
+	// Report tells the ResourceManager its status.
+	Report
+	// CleanContainer removes its files. Cleaned follows.
+	CleanContainer
+	// CleanApplication removes an application's files, once no container needs them.
+	CleanApplication
+)
+
+// Action is one decision.
+type Action struct {
+	Kind      ActionKind
+	Container yarn.ContainerID
+	// Application and User are for CleanApplication.
+	Application yarn.ApplicationID
+	User        string
+}
+
+// Grant is what a verified container token allows.
+type Grant struct {
+	ID     yarn.ContainerID
+	User   string
+	Size   yarn.Resource
+	Expiry time.Time
+}
+
+type application struct {
+	user string
+	// active holds the containers that are not yet done.
+	active map[yarn.ContainerID]*container
+}
+
+// Node is the state of all containers and applications on a node.
+type Node struct {
+	containers map[yarn.ContainerID]*container
+	// applications holds those that may have files here.
+	applications map[yarn.ApplicationID]*application
+	// finished says until when each ended application is remembered.
+	finished map[yarn.ApplicationID]time.Time
+	closed   bool
+}
+
+// NewNode returns a node with nothing on it.
+func NewNode() *Node {
+	return &Node{
+		containers:   map[yarn.ContainerID]*container{},
+		applications: map[yarn.ApplicationID]*application{},
+		finished:     map[yarn.ApplicationID]time.Time{},
+	}
+}
+
+// Start admits a container, or says why not.
+func (n *Node) Start(grant Grant, now time.Time) ([]Action, error) {
+	id := grant.ID.Attempt.Application
+	_, finished := n.finished[id]
+	switch earlier := n.containers[grant.ID]; {
+	case n.closed:
+		return nil, rpc.Errorf(yarn.ErrNodeNotReady, "the node is stopping")
+	case !now.Before(grant.Expiry):
+		return nil, rpc.Errorf(yarn.ErrInvalidToken, "the token of %s expired %s ago by this node's clock", grant.ID, now.Sub(grant.Expiry).Round(time.Millisecond))
+	case earlier != nil && earlier.complete():
+		return nil, rpc.Errorf(yarn.ErrInvalidContainer, "%s has already ended; ask for a new container", grant.ID)
+	case earlier != nil:
+		return nil, rpc.Errorf(yarn.ErrInvalidContainer, "%s has already been started", grant.ID)
+	case finished:
+		return nil, rpc.Errorf(yarn.ErrInvalidContainer, "%s cannot start: its application has ended", grant.ID)
+	}
+	if n.applications[id] == nil {
+		n.applications[id] = &application{user: grant.User, active: map[yarn.ContainerID]*container{}}
+	}
+	c := &container{id: grant.ID, rememberUntil: grant.Expiry}
+	n.containers[c.id], n.applications[id].active[c.id] = c, c
+	return c.actions(Localize, Report), nil
+}
+
+// Localized says that a container is ready to launch.
+func (n *Node) Localized(id yarn.ContainerID, now time.Time) []Action {
+	return n.containers[id].localized(now)
+}
+
+// Ended says that a container has no process and will have none.
+func (n *Node) Ended(id yarn.ContainerID, outcome Outcome, now time.Time) []Action {
+	return n.containers[id].ended(outcome, now)
+}
+
+// Cleaned says that a container's files are gone.
+func (n *Node) Cleaned(id yarn.ContainerID) []Action {
+	n.containers[id].cleaned()
+	delete(n.applications[id.Attempt.Application].active, id)
+	return n.cleanIfOver(id.Attempt.Application)
+}
+
+// Stop ends a container. One that has not come yet is ended in advance: its
+// start may be on the way.
+func (n *Node) Stop(id yarn.ContainerID, reason Outcome, now time.Time) []Action {
+	if c := n.containers[id]; c != nil {
+		return c.stop(reason)
+	}
+	c := &container{id: id, state: done, outcome: reason, rememberUntil: now.Add(memory)}
+	n.containers[id] = c
+	return c.actions(Report)
+}
+
+// FinishApplication stops an application's containers, and then cleans up after it.
+func (n *Node) FinishApplication(id yarn.ApplicationID, now time.Time) []Action {
+	return n.finish(id, Outcome{yarn.ExitKilledAfterApplication, "Container killed because its application has ended."}, now)
+}
+
+// Close finishes every application and admits nothing more.
+func (n *Node) Close(now time.Time) (actions []Action) {
+	n.closed = true
+	for _, id := range n.Applications() {
+		actions = append(actions, n.finish(id, Outcome{yarn.ExitAborted, "Container killed because its NodeManager is stopping."}, now)...)
+	}
+	return actions
+}
+
+func (n *Node) finish(id yarn.ApplicationID, reason Outcome, now time.Time) (actions []Action) {
+	n.finished[id] = now.Add(memory)
+	app := n.applications[id]
+	if app == nil {
+		return nil
+	}
+	for _, containerID := range slices.SortedFunc(maps.Keys(app.active), yarn.ContainerID.Compare) {
+		actions = append(actions, app.active[containerID].stop(reason)...)
+	}
+	return append(actions, n.cleanIfOver(id)...)
+}
+
+func (n *Node) cleanIfOver(id yarn.ApplicationID) []Action {
+	app := n.applications[id]
+	if _, finished := n.finished[id]; !finished || len(app.active) > 0 {
+		return nil
+	}
+	delete(n.applications, id)
+	return []Action{{Kind: CleanApplication, Application: id, User: app.user}}
+}
+
+// Acknowledge says that the ResourceManager knows that a container has ended.
+func (n *Node) Acknowledge(id yarn.ContainerID) {
+	if c := n.containers[id]; c != nil && c.complete() {
+		c.acknowledged = true
+	}
+}
+
+// Forget drops what no longer needs remembering.
+func (n *Node) Forget(now time.Time) {
+	maps.DeleteFunc(n.containers, func(_ yarn.ContainerID, c *container) bool {
+		return c.state == done && c.acknowledged && now.After(c.rememberUntil)
+	})
+	maps.DeleteFunc(n.finished, func(id yarn.ApplicationID, until time.Time) bool {
+		return n.applications[id] == nil && now.After(until)
+	})
+}
+
+// Status is that of a container that runs or is remembered.
+func (n *Node) Status(id yarn.ContainerID) (status yarn.ContainerStatus, known bool) {
+	if c := n.containers[id]; c != nil {
+		return c.status(), true
+	}
+	return yarn.ContainerStatus{}, false
+}
+
+// Unsettled lists the containers that run, or whose end is not acknowledged.
+func (n *Node) Unsettled() (statuses []yarn.ContainerStatus) {
+	for _, c := range n.containers {
+		if !c.acknowledged {
+			statuses = append(statuses, c.status())
+		}
+	}
+	slices.SortFunc(statuses, func(a, b yarn.ContainerStatus) int { return a.ID.Compare(b.ID) })
+	return statuses
+}
+
+// Applications lists those that may have files on the node.
+func (n *Node) Applications() []yarn.ApplicationID {
+	return slices.SortedFunc(maps.Keys(n.applications), yarn.ApplicationID.Compare)
+}

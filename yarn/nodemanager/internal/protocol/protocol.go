@@ -1,0 +1,91 @@
+// Package protocol serves the calls with which masters start, stop and ask about containers.
+package protocol
+
+import (
+	"context"
+
+	"github.com/spindle/spindle/internal/pb/yarnpb"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/security"
+	"github.com/spindle/spindle/yarn/internal/wire"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/containers"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/lifecycle"
+)
+
+// Service is the container protocol, for a server whose authority is
+// Verifier.IdentifyCaller. Each container of a call succeeds or fails alone.
+type Service struct {
+	yarnpb.UnimplementedContainerManagementProtocolServiceServer
+	Verifier   *security.Verifier
+	Containers *containers.Manager
+	// Metadata is that of the auxiliary services, by name.
+	Metadata map[string][]byte
+}
+
+// StartContainers answers once the containers are admitted, before they are localized.
+func (s *Service) StartContainers(ctx context.Context, request *yarnpb.StartContainersRequestProto) (*yarnpb.StartContainersResponseProto, error) {
+	reply := &yarnpb.StartContainersResponseProto{ServicesMetaData: wire.ToServiceData(s.Metadata)}
+	for _, start := range request.GetStartContainerRequest() {
+		token := wire.FromToken(start.GetContainerToken())
+		id := security.ClaimedContainer(token)
+		if err := s.start(ctx, token, start.GetContainerLaunchContext()); err != nil {
+			reply.FailedRequests = append(reply.FailedRequests, wire.ToFailure(id, err))
+		} else {
+			reply.SucceededRequests = append(reply.SucceededRequests, wire.ToContainerID(id))
+		}
+	}
+	return reply, nil
+}
+
+func (s *Service) start(ctx context.Context, token yarn.Token, message *yarnpb.ContainerLaunchContextProto) error {
+	grant, err := s.Verifier.VerifyContainer(rpc.Caller[security.NMCaller](ctx), token)
+	if err != nil {
+		return err
+	}
+	request, err := wire.FromLaunchContext(message)
+	if err != nil {
+		return rpc.Errorf(yarn.ErrInvalidContainer, "the launch context of %s: %v", grant.ID, err)
+	}
+	return s.Containers.Start(lifecycle.Grant{ID: grant.ID, User: grant.User, Size: grant.Size, Expiry: grant.Expiry}, request)
+}
+
+// StopContainers answers before the processes have gone. Stopping a container that has ended succeeds.
+func (s *Service) StopContainers(ctx context.Context, request *yarnpb.StopContainersRequestProto) (*yarnpb.StopContainersResponseProto, error) {
+	reply := &yarnpb.StopContainersResponseProto{}
+	for _, id := range wire.Each(request.GetContainerId(), wire.FromContainerID) {
+		if _, err := s.status(ctx, id); err != nil {
+			reply.FailedRequests = append(reply.FailedRequests, wire.ToFailure(id, err))
+			continue
+		}
+		s.Containers.Stop(id, lifecycle.Outcome{ExitStatus: yarn.ExitKilledByMaster, Diagnostics: "Container killed by the ApplicationMaster."})
+		reply.SucceededRequests = append(reply.SucceededRequests, wire.ToContainerID(id))
+	}
+	return reply, nil
+}
+
+// GetContainerStatuses knows containers that run or ended lately.
+func (s *Service) GetContainerStatuses(ctx context.Context, request *yarnpb.GetContainerStatusesRequestProto) (*yarnpb.GetContainerStatusesResponseProto, error) {
+	reply := &yarnpb.GetContainerStatusesResponseProto{}
+	for _, id := range wire.Each(request.GetContainerId(), wire.FromContainerID) {
+		if status, err := s.status(ctx, id); err != nil {
+			reply.FailedRequests = append(reply.FailedRequests, wire.ToFailure(id, err))
+		} else {
+			reply.Status = append(reply.Status, wire.ToContainerStatus(status))
+		}
+	}
+	return reply, nil
+}
+
+// status is that of a container of the caller's own application.
+func (s *Service) status(ctx context.Context, id yarn.ContainerID) (yarn.ContainerStatus, error) {
+	caller := rpc.Caller[security.NMCaller](ctx)
+	if caller.Attempt.Application != id.Attempt.Application {
+		return yarn.ContainerStatus{}, rpc.Errorf(yarn.ErrAccessDenied, "%s does not belong to %s", id, caller.Attempt.Application)
+	}
+	status, known := s.Containers.Status(id)
+	if !known {
+		return status, rpc.Errorf(yarn.ErrInvalidContainer, "%s was not started on %s, or ended long ago", id, caller.Node)
+	}
+	return status, nil
+}

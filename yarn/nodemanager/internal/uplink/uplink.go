@@ -1,0 +1,153 @@
+// Package uplink keeps a node in touch with the ResourceManager.
+package uplink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/security"
+	"github.com/spindle/spindle/yarn/internal/tracker"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/containers"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/lifecycle"
+)
+
+const (
+	// The pause between attempts to connect doubles from the first to the longest.
+	firstPause   = 10 * time.Millisecond
+	longestPause = time.Second
+	// connectPatience and leavePatience bound the waits for a ResourceManager that does not answer.
+	connectPatience = 20 * time.Second
+	leavePatience   = time.Second
+)
+
+// Uplink reports a node's containers and carries out the ResourceManager's commands.
+type Uplink struct {
+	Address    string
+	Key        security.ClusterKey
+	Verifier   *security.Verifier
+	Node       yarn.NodeID
+	Capacity   yarn.Resource
+	Containers *containers.Manager
+	Log        logrus.FieldLogger
+	// Registered is closed at the first registration.
+	Registered chan struct{}
+
+	everRegistered bool
+}
+
+// Run stays in touch until ctx ends, and then takes leave. It fails only if the
+// node's first registration is refused: once there may be containers, they run
+// on while it tries again.
+func (u *Uplink) Run(ctx context.Context) error {
+	var lastProblem string
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		began := time.Now()
+		err := u.runSession(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		if !u.everRegistered && isRefusal(err) {
+			return fmt.Errorf("the ResourceManager at %s refuses this node: %w", u.Address, err)
+		}
+		if time.Since(began) > longestPause {
+			pause, lastProblem = firstPause, ""
+		}
+		if err.Error() != lastProblem {
+			lastProblem = err.Error()
+			u.Log.WithError(err).Warnf("not in touch with the ResourceManager at %s; trying until it answers", u.Address)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+func isRefusal(err error) bool {
+	return errors.Is(err, yarn.ErrInvalidToken) || errors.Is(err, yarn.ErrAccessDenied) || errors.Is(err, yarn.ErrRefused)
+}
+
+// runSession registers and serves one connection, and returns why it ended.
+func (u *Uplink) runSession(ctx context.Context) error {
+	// The stream outlives ctx for just long enough to say goodbye.
+	streamCtx, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(leavePatience, hangUp) })()
+
+	statuses, applications := u.Containers.Inventory()
+	impatience := time.AfterFunc(connectPatience, hangUp)
+	session, err := tracker.Connect(streamCtx, u.Address, u.Key, u.Verifier,
+		tracker.Registration{ID: u.Node, Capacity: u.Capacity, Containers: statuses, Applications: applications})
+	impatience.Stop()
+	if err != nil {
+		return err
+	}
+	u.Log.Infof("registered with the ResourceManager at %s as %s, with %s", u.Address, u.Node, u.Capacity)
+	if !u.everRegistered {
+		u.everRegistered = true
+		close(u.Registered)
+	}
+
+	var receiveErr error
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		receiveErr = u.obey(session)
+	}()
+	err = u.report(ctx, session, ended)
+	session.Close()
+	<-ended
+	if err != nil {
+		return err
+	}
+	return receiveErr
+}
+
+// report sends each change as it happens, and a heartbeat when there has been none.
+func (u *Uplink) report(ctx context.Context, session *tracker.Session, ended <-chan struct{}) error {
+	heartbeat := time.NewTimer(session.HeartbeatInterval)
+	defer heartbeat.Stop()
+	for ctx.Err() == nil {
+		select {
+		case <-ended:
+			return nil
+		case <-ctx.Done():
+		case <-u.Containers.News():
+		case <-heartbeat.C:
+		}
+		if err := session.Report(u.Containers.TakeChanges()...); err != nil {
+			return err
+		}
+		heartbeat.Reset(session.HeartbeatInterval)
+	}
+	if err := session.Leave(); err != nil {
+		return err
+	}
+	<-ended
+	return nil
+}
+
+func (u *Uplink) obey(session *tracker.Session) error {
+	killed := lifecycle.Outcome{ExitStatus: yarn.ExitKilledByResourceManager, Diagnostics: "Container killed by the ResourceManager."}
+	for {
+		command, err := session.Receive()
+		if err != nil {
+			return err
+		}
+		for _, id := range command.Kill {
+			u.Containers.Stop(id, killed)
+		}
+		for _, id := range command.Acknowledged {
+			u.Containers.Acknowledge(id)
+		}
+		for _, id := range command.CleanUp {
+			u.Containers.FinishApplication(id)
+		}
+	}
+}

@@ -1,0 +1,132 @@
+// Package nodemanager is YARN's NodeManager: it offers a machine to the
+// ResourceManager and runs the containers that are granted on it.
+package nodemanager
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/security"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/cache"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/containers"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/launch"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/supervisor"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/uplink"
+)
+
+// tidyInterval is how often old logs, records and cache entries are looked for.
+const tidyInterval = time.Minute
+
+// Config is what a NodeManager is made from.
+type Config struct {
+	Conf *yarn.Configuration
+	Log  logrus.FieldLogger
+	// Services are those that yarn.nodemanager.aux-services may name.
+	Services []yarn.AuxiliaryService
+	// Key is the cluster key. If it is empty, the configured key file is used.
+	Key []byte
+	// Embedded makes containers end with this process, however it ends.
+	// Otherwise they outlive a NodeManager that crashes.
+	Embedded bool
+}
+
+// Server is a NodeManager.
+type Server struct {
+	config     Config
+	verifier   security.Verifier
+	site       launch.Site
+	cache      *cache.Cache
+	rpc        *rpc.Server
+	containers *containers.Manager
+	uplink     *uplink.Uplink
+	// metadata is that of the auxiliary services, by name.
+	metadata map[string][]byte
+	// releases undo what New did, in reverse.
+	releases []func() error
+}
+
+var canSupervise atomic.Bool
+
+// ServeSupervisor must come first in the main or TestMain of any program that
+// runs a NodeManager, which starts that program again to supervise each
+// container. In such a process it never returns; in any other it returns at once.
+func ServeSupervisor() {
+	supervisor.Serve()
+	canSupervise.Store(true)
+}
+
+// New claims the node's folders, removes what a crash left in them, binds its
+// port and starts its auxiliary services. Run releases them.
+func New(config Config) (*Server, error) {
+	if !canSupervise.Load() {
+		return nil, errors.New("a program that runs a NodeManager must call nodemanager.ServeSupervisor first in main")
+	}
+	if config.Log == nil {
+		config.Log = logrus.StandardLogger()
+	}
+	s := &Server{config: config}
+	for _, step := range []func() error{s.openFolders, s.openLocalizer, s.listen, s.startServices, s.connectParts} {
+		if err := step(); err != nil {
+			return nil, errors.Join(err, s.release())
+		}
+	}
+	return s, nil
+}
+
+// NodeID is the address that the node has bound and is known by.
+func (s *Server) NodeID() yarn.NodeID { return s.site.Node }
+
+// Registered is closed once the ResourceManager has accepted the node.
+func (s *Server) Registered() <-chan struct{} { return s.uplink.Registered }
+
+// Run serves until ctx ends or the ResourceManager refuses the node. It then
+// ends every container and removes their files, all but the logs. Call it once.
+func (s *Server) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.rpc.Serve(ctx) })
+	group.Go(func() error { return s.uplink.Run(ctx) })
+	group.Go(func() error {
+		s.keepTidy(ctx)
+		return nil
+	})
+	// The node leaves first, so that the deaths of its containers do not count against them.
+	err := group.Wait()
+	s.containers.Close()
+	return errors.Join(err, s.site.Local.RemoveAllApplications(), s.release())
+}
+
+// keepTidy starts with a round, since an embedded node never lives to see a tick.
+func (s *Server) keepTidy(ctx context.Context) {
+	ticks := time.NewTicker(tidyInterval)
+	defer ticks.Stop()
+	cacheBytes := int64(conf.NMCacheSizeMB.Get(s.config.Conf)) << 20
+	for {
+		now := time.Now()
+		s.containers.Forget(now)
+		if err := errors.Join(s.cache.Trim(cacheBytes), s.site.Logs.Sweep(ctx, now)); err != nil {
+			s.config.Log.WithError(err).Warn("cannot remove old cache entries or logs")
+		}
+		select {
+		case <-ticks.C:
+		case <-s.site.Localizer.Grown():
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Server) release() (err error) {
+	for _, release := range slices.Backward(s.releases) {
+		err = errors.Join(err, release())
+	}
+	return err
+}

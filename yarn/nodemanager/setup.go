@@ -1,0 +1,163 @@
+package nodemanager
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/pb/yarnpb"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/security"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/archive"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/cache"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/containers"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/launch"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/layout"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/localizer"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/protocol"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/uplink"
+)
+
+func (s *Server) openFolders() error {
+	c := s.config.Conf
+	localDirs, err := folders(c, conf.NMLocalDirs, "nm-local-dir")
+	if err != nil {
+		return err
+	}
+	logDirs, err := folders(c, conf.NMLogDirs, "userlogs")
+	if err != nil {
+		return err
+	}
+	if s.site.Logs, err = layout.OpenLogs(logDirs, time.Duration(conf.NMLogRetainSeconds.Get(c))*time.Second); err != nil {
+		return err
+	}
+	if s.site.Local, err = layout.Claim(localDirs); err != nil {
+		return err
+	}
+	s.releases = append(s.releases, s.site.Local.Close)
+	if err := containers.RemoveLeftovers(s.site.Local); err != nil {
+		return fmt.Errorf("clearing what an earlier NodeManager left: %w", err)
+	}
+	return nil
+}
+
+// folders reads a list of local folders, which is one beneath the home folder if it is empty.
+func folders(c *conf.Conf, key conf.Key[[]string], inHome string) ([]string, error) {
+	written := key.Get(c)
+	if len(written) == 0 {
+		home, err := vfs.Home(c)
+		if err != nil {
+			return nil, err
+		}
+		written = []string{filepath.Join(home, inHome)}
+	}
+	var dirs []string
+	for _, dir := range written {
+		// Containers are told of these folders in lists between commas.
+		if dir = filepath.Clean(strings.TrimPrefix(dir, "file:")); !filepath.IsAbs(dir) || strings.Contains(dir, ",") {
+			return nil, fmt.Errorf("cannot use the folders %q: each needs an absolute name with no comma in it; set %s",
+				strings.Join(written, ","), key.Name())
+		}
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs, nil
+}
+
+func (s *Server) openLocalizer() error {
+	c := s.config.Conf
+	dir, err := filepath.Abs(cmp.Or(conf.NMCacheDir.Get(c), filepath.Join(conf.Home.Get(c), "cache")))
+	if err == nil {
+		s.cache, err = cache.Open(dir)
+	}
+	if err != nil {
+		return fmt.Errorf("opening the cache (%s): %w", conf.NMCacheDir.Name(), err)
+	}
+	fsys := vfs.New(c)
+	s.releases = append(s.releases, fsys.Close)
+	s.site.Localizer = localizer.New(localizer.Config{
+		FS: fsys, Shared: s.cache, Local: s.site.Local,
+		Limits: archive.Limits{Bytes: conf.NMArchiveMaxBytes.Get(c), Entries: conf.NMArchiveMaxEntries.Get(c)},
+	})
+	return nil
+}
+
+// endpoint is where the node listens, and the host by which others reach it.
+func endpoint(c *conf.Conf) (bindHost, port, publicHost string) {
+	host, port, _ := net.SplitHostPort(conf.NMAddress.Get(c)) // the key's type ensures that it splits
+	return cmp.Or(conf.NMBindHost.Get(c), host), port, host
+}
+
+func (s *Server) listen() (err error) {
+	bindHost, port, host := endpoint(s.config.Conf)
+	if s.rpc, err = rpc.Listen(net.JoinHostPort(bindHost, port), s.verifier.IdentifyCaller); err != nil {
+		return fmt.Errorf("%w; choose another address with %s", err, conf.NMAddress.Name())
+	}
+	s.releases = append(s.releases, func() error {
+		s.rpc.Close()
+		return nil
+	})
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = s.rpc.Host()
+	}
+	s.site.Node = yarn.NodeID{Host: host, Port: s.rpc.Port()}
+	return nil
+}
+
+func (s *Server) startServices() error {
+	c := s.config.Conf
+	bindHost, _, _ := endpoint(c)
+	s.site.Services, s.metadata = map[string]yarn.AuxiliaryService{}, map[string][]byte{}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(conf.NMAuxServices.Get(c)))) {
+		i := slices.IndexFunc(s.config.Services, func(service yarn.AuxiliaryService) bool { return service.Name() == name })
+		if i < 0 {
+			if conf.NMAuxServices.IsSet(c) {
+				s.config.Log.Warnf("%s names %q, which this program does not have; it is left out", conf.NMAuxServices.Name(), name)
+			}
+			continue
+		}
+		service := s.config.Services[i]
+		metadata, err := service.Start(bindHost, s.site.Local.Dirs())
+		if err != nil {
+			return fmt.Errorf("starting the auxiliary service %s: %w", name, err)
+		}
+		s.site.Services[name], s.metadata[name] = service, metadata
+		s.releases = append(s.releases, func() error {
+			service.Stop()
+			return nil
+		})
+	}
+	return nil
+}
+
+// connectParts puts the containers between their two sources of orders: masters and the ResourceManager.
+func (s *Server) connectParts() error {
+	c := s.config.Conf
+	key, err := security.OpenClusterKey(c, s.config.Key)
+	if err != nil {
+		return err
+	}
+	capacity, err := Capacity(c)
+	if err != nil {
+		return err
+	}
+	s.site.Inherited = launch.Inherited(os.Environ(), conf.NMEnvWhitelist.Get(c))
+	s.site.KillDelay, s.site.DiesWithNode = conf.NMKillDelay.Get(c), s.config.Embedded
+	s.containers = containers.NewManager(&s.site, s.config.Log)
+	yarnpb.RegisterContainerManagementProtocolServiceServer(s.rpc,
+		&protocol.Service{Verifier: &s.verifier, Containers: s.containers, Metadata: s.metadata})
+	s.uplink = &uplink.Uplink{
+		Address: conf.RMTrackerAddress.Get(c), Key: key, Verifier: &s.verifier, Node: s.site.Node, Capacity: capacity,
+		Containers: s.containers, Log: s.config.Log, Registered: make(chan struct{}),
+	}
+	return nil
+}
