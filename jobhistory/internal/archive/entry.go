@@ -44,8 +44,8 @@ type Entry struct {
 	file vfs.Path
 }
 
-// entryOf describes a finished job.
-func entryOf(job *jobevent.Job) Entry {
+// EntryOf describes a finished job.
+func EntryOf(job *jobevent.Job) Entry {
 	return Entry{
 		ID: job.ID, Name: job.Name, User: job.User, Queue: job.Queue, State: job.State,
 		SubmitTime: job.SubmitTime, StartTime: job.StartTime, FinishTime: job.FinishTime,

@@ -101,7 +101,7 @@ func (r *Recorder) publish(job *jobevent.Job) error {
 			return err
 		}},
 		{id + extrasSuffix, r.extras.drain},
-		{entryOf(job).fileName(), r.history.drain},
+		{EntryOf(job).fileName(), r.history.drain},
 	}
 	temporary := func(file publication) vfs.Path { return dir.Join(fmt.Sprintf("%s_%d_tmp", file.name, r.amAttempt)) }
 

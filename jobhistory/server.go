@@ -1,0 +1,89 @@
+package jobhistory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/internal/web"
+	"github.com/spindle/spindle/jobhistory/internal/archive"
+	"github.com/spindle/spindle/jobhistory/internal/pages"
+	"github.com/spindle/spindle/jobhistory/internal/rest"
+)
+
+// Config is what a JobHistoryServer needs.
+type Config struct {
+	Conf *conf.Conf
+	Log  logrus.FieldLogger
+}
+
+// Server is the JobHistoryServer.
+type Server struct {
+	files        *vfs.Mux
+	index        *archive.Index
+	web          *web.Server
+	moveInterval time.Duration
+	log          logrus.FieldLogger
+}
+
+// New makes the history folders and binds the server's port, which Run releases.
+func New(config Config) (*Server, error) {
+	s := &Server{files: vfs.New(config.Conf), moveInterval: conf.HistoryMoveInterval.Get(config.Conf), log: config.Log}
+	if err := s.open(config.Conf); err != nil {
+		return nil, errors.Join(err, s.files.Close())
+	}
+	return s, nil
+}
+
+func (s *Server) open(c *conf.Conf) error {
+	folders, err := archive.New(s.files, c)
+	if err != nil {
+		return err
+	}
+	if s.index, err = archive.NewIndex(folders, conf.HistoryLoadedJobs.Get(c), s.log); err != nil {
+		return fmt.Errorf("cannot make the history folder (see %s): %w", conf.HistoryIntermediateDir.Name(), err)
+	}
+	mux := http.NewServeMux()
+	pages.Register(mux, s.index)
+	rest.Register(mux, s.index, time.Now())
+	if s.web, err = web.Listen(conf.HistoryWebAddress.Get(c), mux, s.log); err != nil {
+		return fmt.Errorf("cannot serve job history (set %s to another address): %w", conf.HistoryWebAddress.Name(), err)
+	}
+	return nil
+}
+
+// Address is the host:port of the server's pages.
+func (s *Server) Address() string { return s.web.Address() }
+
+// Run serves until ctx ends, and then returns nil.
+func (s *Server) Run(ctx context.Context) error {
+	s.log.WithField("address", s.Address()).Info("Serving job history")
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.web.Run(ctx) })
+	group.Go(func() error {
+		s.keepMoving(ctx)
+		return nil
+	})
+	return errors.Join(group.Wait(), s.files.Close())
+}
+
+// keepMoving empties the intermediate folder while nobody lists the jobs.
+func (s *Server) keepMoving(ctx context.Context) {
+	ticker := time.NewTicker(s.moveInterval)
+	defer ticker.Stop()
+	for {
+		_ = s.index.Refresh() // it logs what goes wrong
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
