@@ -1,7 +1,5 @@
 package conf
 
-import "time"
-
 // Keys that the MRAppMaster reads.
 var (
 	MapMaxAttempts = intKey("mapreduce.map.maxattempts", "4", 1,
@@ -18,8 +16,8 @@ var (
 		"Seconds that no map may run before reduces are preempted although the cluster reports room. Negative: never.")
 	ReuseContainers = boolKey("spindle.task.reuse-containers", "true",
 		"Whether a container whose attempt succeeded runs the next waiting task of that type, when that costs no locality.")
-	AMHeartbeat = millisKey("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", "1000", time.Millisecond,
-		"Longest time between two calls of the MRAppMaster to the ResourceManager. News does not wait for it.")
+	SchedulerPatience = millisKey("yarn.app.mapreduce.am.scheduler.connection.wait.interval-ms", "60000", 0,
+		"How long the ResourceManager may be out of reach before the MRAppMaster fails its job.")
 
 	UberEnabled = boolKey("mapreduce.job.ubertask.enable", "true",
 		"Whether a small job runs inside its MRAppMaster.")

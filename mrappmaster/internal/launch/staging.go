@@ -1,0 +1,122 @@
+// Package launch knows what a job's containers are given: the files in its
+// staging folder, its secrets, and each role's command and environment.
+package launch
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/yarn"
+)
+
+// The job's own files, in its staging folder and in each container's working folder.
+const (
+	SpecFile = "job.json"
+	confFile = "job.xml"
+)
+
+const specVersion = 1
+
+type storedSpec struct {
+	Version int
+	task.Spec
+}
+
+// stage writes the job's own files.
+func stage(fsys vfs.FS, spec task.Spec, c *conf.Conf) error {
+	// Containers have another environment and working folder than the client,
+	// so the folders that depend on those are settled here.
+	c = c.Clone()
+	home, err := vfs.Home(c)
+	if err != nil {
+		return err
+	}
+	stagingRoot, err := vfs.StagingRoot(c)
+	if err != nil {
+		return err
+	}
+	conf.Home.Set(c, home)
+	conf.StagingDir.Set(c, stagingRoot.String())
+
+	var confText bytes.Buffer
+	if err := c.Write(&confText); err != nil {
+		return err
+	}
+	specText, err := json.Marshal(storedSpec{Version: specVersion, Spec: spec})
+	if err != nil {
+		return err
+	}
+	if err := fsys.MkdirAll(spec.Staging, 0o700); err != nil {
+		return err
+	}
+	if err := vfs.WriteFile(fsys, spec.Staging.Join(SpecFile), specText, 0o600); err != nil {
+		return err
+	}
+	return vfs.WriteFile(fsys, spec.Staging.Join(confFile), confText.Bytes(), 0o600)
+}
+
+// Load reads the job from a container's working folder.
+func Load(dir string) (task.Spec, *conf.Conf, error) {
+	specText, err := os.ReadFile(filepath.Join(dir, SpecFile))
+	if err != nil {
+		return task.Spec{}, nil, err
+	}
+	// A field that does not parse may belong to another version.
+	var stored storedSpec
+	err = json.Unmarshal(specText, &stored)
+	if stored.Version != specVersion && (err == nil || stored.Version != 0) {
+		return task.Spec{}, nil, fmt.Errorf("%s has version %d, but the job's executable reads version %d: build it with the release of Spindle that submits it",
+			SpecFile, stored.Version, specVersion)
+	}
+	if err != nil {
+		return task.Spec{}, nil, fmt.Errorf("%s: %w", SpecFile, err)
+	}
+	confText, err := os.ReadFile(filepath.Join(dir, confFile))
+	if err != nil {
+		return task.Spec{}, nil, err
+	}
+	c, err := conf.Read(bytes.NewReader(confText))
+	if err != nil {
+		return task.Spec{}, nil, fmt.Errorf("%s: %w", confFile, err)
+	}
+	return stored.Spec, c, nil
+}
+
+// resources lists what every container of a staged job needs, by link.
+func resources(fsys vfs.FS, spec task.Spec) (map[string]yarn.LocalResource, error) {
+	files := slices.Clone(spec.Files)
+	for _, name := range []string{SpecFile, confFile} {
+		info, err := fsys.Stat(spec.Staging.Join(name))
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, task.File{Link: name, Path: info.Path, Size: info.Size, ModTime: info.ModTime})
+	}
+	byLink := map[string]yarn.LocalResource{}
+	for _, file := range files {
+		if _, taken := byLink[file.Link]; taken {
+			return nil, fmt.Errorf("two of the job's files are named %s in its containers: rename one", file.Link)
+		}
+		// Only a file with a digest is worth keeping for the user's next job.
+		visibility := yarn.VisibilityApplication
+		if len(file.SHA256) > 0 {
+			visibility = yarn.VisibilityPrivate
+		}
+		byLink[file.Link] = yarn.LocalResource{
+			URL: file.Path.String(), Size: file.Size, Modified: file.ModTime,
+			Type: yarn.ResourceFile, Visibility: visibility, SHA256: hex.EncodeToString(file.SHA256),
+		}
+	}
+	if _, found := byLink[task.ExecutableLink]; !found {
+		return nil, fmt.Errorf("the job's files include no executable (%s)", task.ExecutableLink)
+	}
+	return byLink, nil
+}

@@ -1,0 +1,96 @@
+// Package mrappmaster is the brain of one MapReduce job: it cuts the job into
+// tasks, gets containers for them, retries those that fail, and commits the
+// output. Job authors use package mrclient, which calls this one.
+package mrappmaster
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/mrappmaster/internal/launch"
+	"github.com/spindle/spindle/mrappmaster/internal/master"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/client"
+)
+
+// Submission writes a job to its staging folder, makes its secrets, and returns
+// the application that runs it. The job's executable must be among spec.Files.
+func Submission(fsys vfs.FS, spec task.Spec, c *conf.Conf) (yarn.Submission, error) {
+	start, err := launch.Master(fsys, spec, c)
+	if err != nil {
+		return yarn.Submission{}, err
+	}
+	return yarn.Submission{
+		ID:         yarn.ApplicationID(spec.ID),
+		Name:       master.Name(spec, c),
+		Type:       "MAPREDUCE",
+		Queue:      conf.JobQueue.Get(c),
+		Master:     start,
+		MasterSize: launch.MasterSize(c),
+		// A master cannot resume another's job.
+		MaxAttempts: 1,
+	}, nil
+}
+
+// ServeRole acts as an MRAppMaster or as a task process and then exits, if the
+// program was started as one. Otherwise it returns at once.
+func ServeRole(lookup task.Lookup) {
+	if len(os.Args) < 2 || os.Args[1] != launch.MasterRole && os.Args[1] != launch.TaskRole {
+		return
+	}
+	serve := serveTasks
+	if os.Args[1] == launch.MasterRole {
+		serve = serveMaster
+	}
+	p, err := readProcess(lookup)
+	if err == nil {
+		err = serve(context.Background(), p)
+	}
+	exit(err)
+}
+
+// exit leaves the error last on standard error, which the NodeManager quotes.
+func exit(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// process is what either role finds in its container.
+type process struct {
+	self      client.Self
+	secrets   launch.Secrets
+	spec      task.Spec
+	conf      *conf.Conf
+	fsys      vfs.FS
+	lookup    task.Lookup
+	localDirs []string
+	log       logrus.FieldLogger
+}
+
+func readProcess(lookup task.Lookup) (p process, err error) {
+	if p.self, err = client.ReadSelf(); err != nil {
+		return p, err
+	}
+	if p.secrets, err = launch.ReadSecrets(p.self.Credentials); err != nil {
+		return p, err
+	}
+	if p.spec, p.conf, err = launch.Load("."); err != nil {
+		return p, err
+	}
+	// The end of standard error explains a crash, so routine lines stay out of it.
+	log := logrus.New()
+	log.SetOutput(os.Stdout)
+	p.fsys, p.lookup, p.log = vfs.New(p.conf), lookup, log
+	p.localDirs = strings.Split(os.Getenv(yarn.EnvLocalDirs), ",")
+	return p, nil
+}
