@@ -84,7 +84,7 @@ func (r *blockReader) Read(p []byte) (int, error) {
 		}
 		if r.missing == 0 {
 			r.missing, r.err = r.readSize()
-		} else if r.err = r.readChunk(); r.err == io.EOF {
+		} else if r.err = r.readChunk(); errors.Is(r.err, io.EOF) {
 			r.err = io.ErrUnexpectedEOF
 		}
 	}

@@ -95,7 +95,7 @@ func Named(name string) (*Codec, error) {
 // the reader leaves r open.
 func (c *Codec) NewReader(r io.Reader) (io.ReadCloser, error) {
 	reader, err := c.newReader(r)
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 		return io.NopCloser(strings.NewReader("")), nil
 	}
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 // HeadSize is how much of a file Identify looks at.
 const HeadSize = 512
 
+const zstdMagic = "\x28\xb5\x2f\xfd"
+
 // Format is a kind of file that is not plain text.
 type Format struct {
 	// Description finishes the sentence "The file is ...".
@@ -40,7 +42,7 @@ func Identify(head []byte) (Format, bool) {
 	switch {
 	case at(0, "\x1f\x8b\x08"):
 		return compressed(Gzip)
-	case at(0, "\x28\xb5\x2f\xfd"):
+	case at(0, zstdMagic), at(0, "P*M\x18") && at(12, zstdMagic): // pzstd starts with a frame to skip
 		return compressed(Zstd)
 	case at(0, "BZh") && at(4, "1AY&SY", "\x17\x72\x45\x38\x50\x90"):
 		return compressed(Bzip2)

@@ -36,7 +36,7 @@ func (f *storedFile) Read(p []byte) (int, error) {
 	n, err := f.file.Read(p)
 	f.offset += int64(n)
 	f.consumed += int64(n)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure, not the end
 		return n, f.fail(err)
 	}
 	return n, err

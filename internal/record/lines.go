@@ -97,7 +97,7 @@ func (l *Lines) Consumed() int64 { return l.content.stored.consumed }
 func (l *Lines) Err() error {
 	err := l.scanner.Err()
 	if err == nil {
-		return nil
+		return l.content.stored.failure // a decompressor may have taken it for the end
 	}
 	if tooLong, is := errors.AsType[*scan.TooLongError](err); is {
 		return &CorruptError{File: l.content.stored.path, Offset: l.shift + tooLong.Offset, Cause: fmt.Errorf(

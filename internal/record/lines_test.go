@@ -184,7 +184,10 @@ func TestFilesThatAreNotTextAreRefusedByCause(t *testing.T) {
 	}
 }
 
-// failingFS gives files that fail after some bytes, in the way that a cut-off file does.
+// errDropped is easily mistaken for the end of a file, whole or cut off.
+var errDropped = errors.Join(io.EOF, io.ErrUnexpectedEOF)
+
+// failingFS gives files that fail after some bytes, as a dropped connection does.
 type failingFS struct {
 	vfs.FS
 	after int64
@@ -202,7 +205,7 @@ func (f failingFS) Open(path vfs.Path) (io.ReadSeekCloser, error) {
 
 func (f *failingFile) Read(p []byte) (int, error) {
 	if f.left == 0 {
-		return 0, io.ErrUnexpectedEOF
+		return 0, errDropped
 	}
 	n, err := f.ReadSeekCloser.Read(p[:min(int64(len(p)), f.left)])
 	f.left -= int64(n)
@@ -219,7 +222,7 @@ func TestAFileSystemsFailureIsNotCorruption(t *testing.T) {
 		file, size := writeFile(t, t.TempDir(), name, data), int64(len(data))
 		for _, after := range []int64{0, 3, size / 2, size - 1, size} {
 			_, err := readRange(failingFS{vfs.New(c), after}, c, Range{File: file, Length: size})
-			if _, corrupt := errors.AsType[*CorruptError](err); corrupt || !errors.Is(err, io.ErrUnexpectedEOF) {
+			if _, corrupt := errors.AsType[*CorruptError](err); corrupt || !errors.Is(err, errDropped) {
 				t.Errorf("%s failing after %d of %d bytes: %v", name, after, size, err)
 			}
 		}

@@ -2,6 +2,7 @@ package bzip2
 
 import (
 	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 )
@@ -38,7 +39,7 @@ func (w *window) has(end int64) bool {
 
 // shortfall explains why has was false.
 func (w *window) shortfall() error {
-	if w.err == io.EOF {
+	if errors.Is(w.err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
 	return w.err

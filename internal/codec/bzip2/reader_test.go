@@ -20,7 +20,7 @@ func readInRanges(file []byte, size int) ([]byte, error) {
 		var own []byte
 		for buffer := make([]byte, 1<<10); int64(len(own)) <= r.Boundary(); {
 			n, err := r.Read(buffer)
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				break
 			}
 			if err != nil {

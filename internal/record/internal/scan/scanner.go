@@ -97,6 +97,18 @@ func (s *Scanner) Next() (string, bool) {
 
 func (s *Scanner) position() int64 { return s.base + int64(s.next) }
 
+// complete reports whether text reaches the end of Source.
+func (s *Scanner) complete() bool {
+	return s.readErr == io.EOF //nolint:errorlint // a wrapped EOF is a failure, not the end
+}
+
+func (s *Scanner) failure() error {
+	if s.complete() {
+		return nil
+	}
+	return s.readErr
+}
+
 func (s *Scanner) nextOfAnyKind() (string, bool) {
 	first := !s.started && s.config.First
 	if !s.started {
@@ -116,22 +128,19 @@ func (s *Scanner) nextOfAnyKind() (string, bool) {
 		// Half a byte-order mark is not yet known to be one.
 		case int64(len(record)) > s.config.MaxRecord && (found || s.readErr != nil || end >= len(byteOrderMark)):
 			return s.stop(&TooLongError{Offset: s.position()})
-		case found || s.readErr == io.EOF && record != "":
+		case found || s.complete() && record != "":
 			s.offset, s.next = s.position(), after
 			return record, true
 		case s.readErr != nil:
-			return s.stop(s.readErr)
+			return s.stop(s.failure())
 		}
 		s.fill()
 	}
-	return s.stop(nil)
+	return s.stop(s.err)
 }
 
 func (s *Scanner) stop(cause error) (string, bool) {
-	if cause != nil && cause != io.EOF {
-		s.err = cause
-	}
-	s.ended, s.lastStart = true, -1
+	s.ended, s.lastStart, s.err = true, -1, cause
 	return "", false
 }
 
@@ -147,7 +156,7 @@ func (s *Scanner) passOverForeignBytes() {
 			return
 		case found:
 		case s.readErr != nil:
-			s.stop(s.readErr)
+			s.stop(s.failure())
 			return
 		case s.position() <= s.lastStart:
 			s.fill()
@@ -159,12 +168,11 @@ func (s *Scanner) passOverForeignBytes() {
 // byte after it. If there is none, both are the first index at which one might
 // yet begin, once more is read.
 func (s *Scanner) findTerminator() (start, after int, found bool) {
-	complete := s.readErr == io.EOF
 	if delimiter := s.config.Delimiter; delimiter != "" {
 		if n := strings.Index(s.text[s.next:], delimiter); n >= 0 {
 			return s.next + n, s.next + n + len(delimiter), true
 		}
-		if start = len(s.text); !complete {
+		if start = len(s.text); !s.complete() {
 			start = max(s.next, start-len(delimiter)+1)
 		}
 		return start, start, false
@@ -180,7 +188,7 @@ func (s *Scanner) findTerminator() (start, after int, found bool) {
 		return s.next + n, s.next + n + 1, true
 	}
 	switch rest := s.text[s.cr:]; {
-	case rest == "", rest == "\r" && !complete:
+	case rest == "", rest == "\r" && !s.complete():
 		return s.cr, s.cr, false
 	case strings.HasPrefix(rest, "\r\n"):
 		return s.cr, s.cr + 2, true
