@@ -136,7 +136,7 @@ func (j *Job) afterFailure(now time.Time, a *attempt, cause string, hopeless boo
 		j.schedule(t, true)
 		return
 	}
-	why := fmt.Sprintf("it was the task's failure number %d (%s=%d)", t.failures, g.attemptsKey.Name(), g.maxAttempts)
+	why := fmt.Sprintf("its task has no attempts left (%s=%d)", g.attemptsKey.Name(), g.maxAttempts)
 	if hopeless {
 		why = "another attempt would only fail the same way"
 	} else if j.uber {
@@ -144,7 +144,7 @@ func (j *Job) afterFailure(now time.Time, a *attempt, cause string, hopeless boo
 	}
 	t.become(taskFailed)
 	j.record(jobevent.TaskFinished{Task: t.id, Time: now, State: jobevent.Failed, Attempt: a.id(), Diagnostics: cause})
-	j.Fail(now, fmt.Sprintf("%s\nThe job failed because %s did, on %s, and %s.", cause, a.id(), a.node.Host, why))
+	j.Fail(now, fmt.Sprintf("%s\n%s failed on %s, and %s.", cause, a.id(), a.node.Host, why))
 }
 
 func (j *Job) killTask(now time.Time, t *taskRecord, reason string) {
