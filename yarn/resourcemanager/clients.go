@@ -1,0 +1,125 @@
+package resourcemanager
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/spindle/spindle/internal/pb/yarnpb"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/wire"
+	"github.com/spindle/spindle/yarn/resourcemanager/internal/core"
+	"github.com/spindle/spindle/yarn/resourcemanager/internal/store"
+)
+
+// refreshInterval is how often a watcher is sent numbers that have drifted, such
+// as progress. A step in the application's life is sent at once.
+const refreshInterval = time.Second
+
+// clientService serves users. The caller is a user's name.
+type clientService struct {
+	yarnpb.UnimplementedApplicationClientProtocolServiceServer
+	yarnpb.UnimplementedApplicationWatchServiceServer
+	server *Server
+}
+
+func (v clientService) GetNewApplication(context.Context, *yarnpb.GetNewApplicationRequestProto) (*yarnpb.GetNewApplicationResponseProto, error) {
+	var id yarn.ApplicationID
+	var maximum yarn.Resource
+	v.server.step(func(c *core.Core) { id, maximum = c.NewApplication() })
+	return &yarnpb.GetNewApplicationResponseProto{ApplicationId: wire.ToApplicationID(id), MaximumCapability: wire.ToResource(maximum)}, nil
+}
+
+func (v clientService) SubmitApplication(ctx context.Context, request *yarnpb.SubmitApplicationRequestProto) (*yarnpb.SubmitApplicationResponseProto, error) {
+	submission, err := wire.FromSubmission(request.GetApplicationSubmissionContext())
+	if err != nil {
+		return nil, err
+	}
+	var record *store.Application
+	v.server.step(func(c *core.Core) { record, err = c.Submit(rpc.Caller[string](ctx), submission) })
+	if record == nil {
+		return &yarnpb.SubmitApplicationResponseProto{}, err
+	}
+	err = v.server.store.Save(*record)
+	v.server.step(func(c *core.Core) { c.Saved(record.ID, err) })
+	if err != nil {
+		return nil, fmt.Errorf("saving %s: %w", record.ID, err)
+	}
+	return &yarnpb.SubmitApplicationResponseProto{}, nil
+}
+
+func (v clientService) ForceKillApplication(ctx context.Context, request *yarnpb.KillApplicationRequestProto) (*yarnpb.KillApplicationResponseProto, error) {
+	var err error
+	v.server.step(func(c *core.Core) {
+		err = c.Kill(wire.FromApplicationID(request.GetApplicationId()), rpc.Caller[string](ctx), request.GetDiagnostics())
+	})
+	return &yarnpb.KillApplicationResponseProto{IsKillCompleted: new(true)}, err
+}
+
+func (v clientService) GetApplicationReport(ctx context.Context, request *yarnpb.GetApplicationReportRequestProto) (*yarnpb.GetApplicationReportResponseProto, error) {
+	report, err := v.report(ctx, wire.FromApplicationID(request.GetApplicationId()))
+	return &yarnpb.GetApplicationReportResponseProto{ApplicationReport: wire.ToApplicationReport(report)}, err
+}
+
+func (v clientService) GetApplications(ctx context.Context, request *yarnpb.GetApplicationsRequestProto) (*yarnpb.GetApplicationsResponseProto, error) {
+	states := wire.Each(request.GetApplicationStates(), func(s yarnpb.YarnApplicationStateProto) yarn.ApplicationState {
+		return yarn.ApplicationState(s)
+	})
+	var reports []yarn.ApplicationReport
+	v.server.step(func(c *core.Core) { reports = c.Reports(states) })
+	reply := &yarnpb.GetApplicationsResponseProto{}
+	for _, report := range reports {
+		reply.Applications = append(reply.Applications, wire.ToApplicationReport(v.withToken(ctx, report)))
+	}
+	return reply, nil
+}
+
+func (v clientService) GetClusterNodes(_ context.Context, request *yarnpb.GetClusterNodesRequestProto) (*yarnpb.GetClusterNodesResponseProto, error) {
+	states := wire.Each(request.GetNodeStates(), func(s yarnpb.NodeStateProto) yarn.NodeState { return yarn.NodeState(s) })
+	var reports []yarn.NodeReport
+	v.server.step(func(c *core.Core) { reports = c.NodeReports(states) })
+	return &yarnpb.GetClusterNodesResponseProto{NodeReports: wire.Each(reports, wire.ToNodeReport)}, nil
+}
+
+func (v clientService) WatchApplication(request *yarnpb.ApplicationIdProto, stream yarnpb.ApplicationWatchService_WatchApplicationServer) error {
+	ctx, id := stream.Context(), wire.FromApplicationID(request)
+	changed, cancel := subscribe(v.server, v.server.watchers, id)
+	defer cancel()
+	refresh := time.NewTicker(refreshInterval)
+	defer refresh.Stop()
+	var sent *yarnpb.ApplicationReportProto
+	for {
+		report, err := v.report(ctx, id)
+		if err != nil {
+			return err
+		}
+		if message := wire.ToApplicationReport(report); !proto.Equal(message, sent) {
+			if err := stream.Send(message); err != nil || report.State.Ended() {
+				return err
+			}
+			sent = message
+		}
+		select {
+		case <-changed:
+		case <-refresh.C:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (v clientService) report(ctx context.Context, id yarn.ApplicationID) (report yarn.ApplicationReport, err error) {
+	v.server.step(func(c *core.Core) { report, err = c.Report(id) })
+	return v.withToken(ctx, report), err
+}
+
+// withToken lets the caller speak to a running master in the caller's own name.
+func (v clientService) withToken(ctx context.Context, report yarn.ApplicationReport) yarn.ApplicationReport {
+	if report.State == yarn.ApplicationRunning {
+		report.ClientToken = v.server.issuer.ClientKey(report.Attempt).Token(rpc.Caller[string](ctx))
+	}
+	return report
+}

@@ -1,0 +1,141 @@
+package core
+
+import (
+	"math"
+	"slices"
+
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+)
+
+// Reply answers Allocate. It must not be changed, for it may be repeated.
+type Reply struct {
+	ID int32
+	// Grants stand in for the response's Allocated until they have tokens.
+	Grants []Grant
+	yarn.AllocateResponse
+}
+
+// mailbox is what a master has yet to be told, and what it was told last.
+type mailbox struct {
+	granted      []*container
+	completed    []yarn.ContainerStatus
+	updatedNodes []yarn.NodeReport
+	last         Reply
+}
+
+func (m *mailbox) isEmpty() bool {
+	return len(m.granted) == 0 && len(m.completed) == 0 && len(m.updatedNodes) == 0
+}
+
+// announce is called just before something is put in a's mailbox.
+func (c *Core) announce(a *attempt) {
+	if a.isEmpty() {
+		c.decisions.News = append(c.decisions.News, a.id)
+	}
+}
+
+// HasNews reports whether Allocate has something to tell.
+func (c *Core) HasNews(id yarn.AttemptID) (bool, error) {
+	a, err := c.liveAttempt(id)
+	return err == nil && !a.isEmpty(), err
+}
+
+func nextReplyID(id int32) int32 { return (id + 1) & math.MaxInt32 }
+
+// Allocate applies a master's request, schedules, and empties its mailbox.
+// lastReply is the ID of the last reply that the master received. If that is
+// one behind, a reply was lost: it is repeated, and the request is ignored.
+func (c *Core) Allocate(id yarn.AttemptID, lastReply int32, request yarn.AllocateRequest) (Reply, error) {
+	a, err := c.registeredAttempt(id)
+	if err != nil {
+		return Reply{}, err
+	}
+	if a.state == attemptFinishing {
+		return Reply{ID: nextReplyID(lastReply)}, nil
+	}
+	c.silentMasters.touch(a, c.now)
+	if nextReplyID(lastReply) == a.last.ID {
+		return a.last, nil
+	}
+	if lastReply != a.last.ID {
+		return Reply{}, rpc.Errorf(yarn.ErrInvalidMasterRequest, "%s sent response ID %d, but the last was %d", id, lastReply, a.last.ID)
+	}
+	if err := c.check(a, request); err != nil {
+		return Reply{}, err
+	}
+	c.apply(a, request)
+	c.schedule()
+
+	reply := Reply{ID: nextReplyID(lastReply), AllocateResponse: yarn.AllocateResponse{
+		Completed:    a.completed,
+		UpdatedNodes: a.updatedNodes,
+		Headroom:     c.scheduler.Headroom(id),
+		ClusterNodes: c.cluster.UsableNodes(),
+	}}
+	for _, k := range a.granted {
+		k.delivered = true
+		reply.Grants = append(reply.Grants, k.Grant)
+	}
+	a.mailbox = mailbox{last: reply}
+	return reply, nil
+}
+
+// check refuses a request as a whole, before any of it is applied.
+func (c *Core) check(a *attempt, request yarn.AllocateRequest) error {
+	for _, row := range request.Asks {
+		if row.Place == "" || row.Count < 0 {
+			return rpc.Errorf(yarn.ErrInvalidResourceRequest, "a request needs a place and a count of 0 or more, not %.80q and %d", row.Place, row.Count)
+		}
+		// A row can be withdrawn even if the only nodes that could meet it have gone.
+		if err := c.cluster.Check(row.Size); err != nil && row.Count > 0 {
+			return err
+		}
+	}
+	if slices.Contains(request.BlacklistAdditions, yarn.Anywhere) {
+		return rpc.Errorf(yarn.ErrInvalidResourceRequest, "a blacklist holds hosts and racks, not %s", yarn.Anywhere)
+	}
+	for _, id := range request.Releases {
+		if id.Attempt != a.id || id == a.master.ID {
+			return rpc.Errorf(yarn.ErrInvalidRelease, "%s is not a container that %s asked for", id, a.id)
+		}
+	}
+	return nil
+}
+
+func (c *Core) apply(a *attempt, request yarn.AllocateRequest) {
+	if !math.IsNaN(float64(request.Progress)) {
+		a.progress = min(max(request.Progress, 0), 1)
+	}
+	for _, id := range request.Releases {
+		if k := a.containers[id]; k != nil && k.delivered {
+			c.takeBack(k, "the container was released by its application")
+		}
+	}
+	if len(request.Asks)+len(request.BlacklistAdditions)+len(request.BlacklistRemovals) > 0 {
+		c.scheduler.Ask(a.id, discount(request.Asks, a.granted))
+		c.scheduler.Blacklist(a.id, request.BlacklistAdditions, request.BlacklistRemovals)
+		c.unscheduled = true
+	}
+}
+
+// discount lowers rows by the containers that are on their way to the master.
+// It counted without knowing of them, and would otherwise be given them twice.
+func discount(rows []yarn.ResourceRequest, onTheirWay []*container) []yarn.ResourceRequest {
+	type rowKey struct {
+		priority yarn.Priority
+		place    string
+		size     yarn.Resource
+	}
+	coming := map[rowKey]int{}
+	for _, k := range onTheirWay {
+		for _, place := range []string{k.Node.Host, k.Rack, yarn.Anywhere} {
+			coming[rowKey{k.Priority, place, k.allocation.Asked}]++
+		}
+	}
+	rows = slices.Clone(rows)
+	for i, row := range rows {
+		rows[i].Count = max(row.Count-coming[rowKey{row.Priority, row.Place, row.Size}], 0)
+	}
+	return rows
+}

@@ -1,0 +1,221 @@
+package core
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/resourcemanager/internal/store"
+)
+
+// Bounds on text from outside, which is kept for long and listed in one reply.
+const (
+	maxNameBytes        = 2 << 10
+	maxDiagnosticsBytes = 32 << 10
+)
+
+type application struct {
+	store.Application
+	state       yarn.ApplicationState
+	finalStatus yarn.FinalStatus
+	diagnostics string
+	trackingURL string
+	launched    time.Time
+	finished    time.Time
+
+	// attempt is the newest, or is nil before the first.
+	attempt *attempt
+	// failures counts the attempts that failed through their own fault, on failedOn.
+	failures int
+	failedOn []yarn.NodeID
+	// nodes may have files of the application. It is nil once they have been told to clean up.
+	nodes map[yarn.NodeID]bool
+}
+
+func (app *application) isRetired() bool { return app.nodes == nil }
+
+// mayBecome is the diagram of application states.
+func (app *application) mayBecome(next yarn.ApplicationState) bool {
+	switch next {
+	case yarn.ApplicationAccepted:
+		return app.state == yarn.ApplicationSubmitted || app.state == yarn.ApplicationRunning || app.state == next
+	case yarn.ApplicationFailed, yarn.ApplicationKilled:
+		return !app.state.Ended()
+	default:
+		return next == app.state+1
+	}
+}
+
+func (c *Core) become(app *application, next yarn.ApplicationState, detail string) {
+	if !app.mayBecome(next) {
+		panic(fmt.Sprintf("%s cannot go from %s to %s", app.ID, app.state, next))
+	}
+	app.state = next
+	c.decisions.Changes = append(c.decisions.Changes, Change{ID: app.ID, State: next, Detail: detail})
+}
+
+// NewApplication gives out an ID, with the most that a container may have.
+func (c *Core) NewApplication() (yarn.ApplicationID, yarn.Resource) {
+	c.lastSequence++
+	return yarn.ApplicationID{ClusterTimestamp: c.config.ClusterTimestamp, Sequence: c.lastSequence}, c.cluster.MaximumAllocation()
+}
+
+// Submit takes an application as far as NEW_SAVING and returns what to save,
+// after which the shell calls Saved. For a repeated submission it returns nil.
+func (c *Core) Submit(user string, s yarn.Submission) (*store.Application, error) {
+	s.Name, s.Type = clip(s.Name, maxNameBytes), clip(s.Type, maxNameBytes)
+	if earlier := c.applications[s.ID]; earlier != nil {
+		if earlier.User != user || earlier.Name != s.Name {
+			return nil, rpc.Errorf(yarn.ErrRefused, "%s is already the ID of another application; ask for a new one", s.ID)
+		}
+		return nil, nil
+	}
+	if s.ID.ClusterTimestamp != c.config.ClusterTimestamp || s.ID.Sequence < 1 || s.ID.Sequence > c.lastSequence {
+		return nil, rpc.Errorf(yarn.ErrRefused, "this ResourceManager did not give out %s; ask for a new ID", s.ID)
+	}
+	if len(s.Master.Commands) == 0 {
+		return nil, rpc.Errorf(yarn.ErrRefused, "%s has no command to start its master", s.ID)
+	}
+	var err error
+	if s.Queue, err = c.scheduler.Admit(user, s.Queue); err != nil {
+		return nil, err
+	}
+	if err := c.cluster.Check(s.MasterSize); err != nil {
+		return nil, fmt.Errorf("the application's master: %w", err)
+	}
+	if s.MaxAttempts < 1 || s.MaxAttempts > c.config.MaxAttempts {
+		s.MaxAttempts = c.config.MaxAttempts
+	}
+	record := store.Application{Submission: s, User: user, Submitted: c.now}
+	app := &application{Application: record, state: yarn.ApplicationNew, nodes: map[yarn.NodeID]bool{}}
+	c.applications[s.ID] = app
+	c.become(app, yarn.ApplicationNewSaving, "submitted by "+user)
+	return &record, nil
+}
+
+// Saved reports how the saving of an application went.
+func (c *Core) Saved(id yarn.ApplicationID, err error) {
+	switch app := c.applications[id]; {
+	case app == nil || app.state != yarn.ApplicationNewSaving:
+		// It was killed meanwhile, and the removal may have come before the save.
+		c.decisions.Forget = append(c.decisions.Forget, id)
+	case err != nil:
+		c.end(app, yarn.ApplicationFailed, yarn.FinalFailed, "the application could not be saved: "+err.Error())
+		c.retire(app)
+	default:
+		c.become(app, yarn.ApplicationSubmitted, "")
+		c.startAttempt(app, "in queue "+app.Queue)
+	}
+}
+
+// Kill ends an application, unless it has ended.
+func (c *Core) Kill(id yarn.ApplicationID, user, reason string) error {
+	app, err := c.application(id)
+	if err != nil || app.state.Ended() {
+		return err
+	}
+	if reason != "" {
+		reason = ": " + reason
+	}
+	c.end(app, yarn.ApplicationKilled, yarn.FinalKilled, "killed by "+user+reason)
+	if app.attempt != nil {
+		c.closeAttempt(app.attempt)
+	}
+	c.retire(app)
+	return nil
+}
+
+func (c *Core) end(app *application, state yarn.ApplicationState, status yarn.FinalStatus, diagnostics string) {
+	// The last word replaces what earlier attempts said, if the application got to say one.
+	if state == yarn.ApplicationFinished {
+		app.diagnostics = ""
+	}
+	app.note(diagnostics)
+	app.finalStatus, app.finished = status, c.now
+	app.Master = yarn.LaunchContext{} // it is large, and holds secrets
+	c.become(app, state, clip(diagnostics, maxNameBytes))
+	c.decisions.Forget = append(c.decisions.Forget, app.ID)
+}
+
+// note puts the newest diagnostics first, where they are not cut off.
+func (app *application) note(diagnostics string) {
+	app.diagnostics = clip(strings.TrimSpace(strings.TrimSpace(diagnostics)+"\n"+app.diagnostics), maxDiagnosticsBytes)
+}
+
+// retire has the nodes clean up after an application that holds no containers,
+// and forgets the oldest such application if there are too many.
+func (c *Core) retire(app *application) {
+	for id := range app.nodes {
+		command := c.command(id)
+		command.CleanUp = append(command.CleanUp, app.ID)
+	}
+	app.nodes = nil
+	if c.retired = append(c.retired, app.ID); len(c.retired) > c.config.MaxCompleted {
+		delete(c.applications, c.retired[0])
+		c.retired = c.retired[1:]
+	}
+}
+
+func (c *Core) application(id yarn.ApplicationID) (*application, error) {
+	if app := c.applications[id]; app != nil {
+		return app, nil
+	}
+	return nil, rpc.Errorf(yarn.ErrApplicationNotFound,
+		"%s is not known: it was not submitted since this ResourceManager started, or is not among the last %d to end (%s)",
+		id, c.config.MaxCompleted, conf.RMMaxCompleted.Name())
+}
+
+// Report describes an application. Its client's token is the shell's to add.
+func (c *Core) Report(id yarn.ApplicationID) (yarn.ApplicationReport, error) {
+	app, err := c.application(id)
+	if err != nil {
+		return yarn.ApplicationReport{}, err
+	}
+	return c.report(app), nil
+}
+
+// Reports describes, oldest first, the applications in the given states, or all if none is given.
+func (c *Core) Reports(states []yarn.ApplicationState) (reports []yarn.ApplicationReport) {
+	for _, id := range slices.SortedFunc(maps.Keys(c.applications), yarn.ApplicationID.Compare) {
+		if app := c.applications[id]; len(states) == 0 || slices.Contains(states, app.state) {
+			reports = append(reports, c.report(app))
+		}
+	}
+	return reports
+}
+
+func (c *Core) report(app *application) yarn.ApplicationReport {
+	report := yarn.ApplicationReport{
+		ID: app.ID, Name: app.Name, Type: app.Type, User: app.User, Queue: app.Queue,
+		State: app.state, FinalStatus: app.finalStatus, Diagnostics: app.diagnostics, TrackingURL: app.trackingURL,
+		Attempt:   yarn.AttemptID{Application: app.ID},
+		Submitted: app.Submitted, Launched: app.launched, Finished: app.finished,
+	}
+	a := app.attempt
+	if a == nil {
+		return report
+	}
+	report.Attempt, report.Progress = a.id, a.progress
+	report.Containers, report.Used = len(a.containers), a.used
+	if a.state == attemptRunning {
+		report.MasterHost, report.MasterPort = a.address.Host, a.address.Port
+	}
+	// An attempt with a task running makes progress, however much more it wants.
+	if a.state == attemptWaiting || a.state == attemptRunning && len(a.containers) == 1 {
+		report.Waiting = c.scheduler.Explain(a.id).String()
+	}
+	return report
+}
+
+func clip(text string, maxBytes int) string {
+	const mark = " [cut]"
+	if len(text) <= maxBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxBytes-len(mark)], "") + mark
+}

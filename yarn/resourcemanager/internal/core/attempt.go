@@ -1,0 +1,169 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/resourcemanager/internal/scheduler"
+)
+
+// attemptState only ever rises.
+type attemptState int
+
+const (
+	// attemptWaiting has no container for its master.
+	attemptWaiting attemptState = iota
+	attemptLaunched
+	attemptRunning
+	// attemptFinishing has a master that has said it is done, but has not exited.
+	attemptFinishing
+	attemptOver
+)
+
+type attempt struct {
+	id       yarn.AttemptID
+	app      *application
+	state    attemptState
+	address  yarn.MasterAddress
+	progress float32
+
+	master       *container
+	containers   map[yarn.ContainerID]*container
+	used         yarn.Resource
+	lastSequence int64
+
+	mailbox
+}
+
+func (c *Core) startAttempt(app *application, detail string) {
+	id := yarn.AttemptID{Application: app.ID, Number: 1}
+	if app.attempt != nil {
+		id.Number += app.attempt.id.Number
+	}
+	app.attempt = &attempt{id: id, app: app, containers: map[yarn.ContainerID]*container{}}
+	app.trackingURL = ""
+	c.scheduler.AddAttempt(scheduler.Attempt{ID: id, User: app.User, Queue: app.Queue, MasterSize: app.MasterSize, Avoid: app.failedOn})
+	c.unscheduled = true
+	c.become(app, yarn.ApplicationAccepted, detail)
+}
+
+func (c *Core) launchMaster(a *attempt, master *container) {
+	a.state, a.master = attemptLaunched, master
+	if a.app.launched.IsZero() {
+		a.app.launched = c.now
+	}
+	c.silentMasters.touch(a, c.now)
+	c.decisions.Launches = append(c.decisions.Launches, Launch{
+		Grant: master.Grant, Context: a.app.Master, Submitted: a.app.Submitted, MaxAttempts: a.app.MaxAttempts,
+	})
+	c.become(a.app, yarn.ApplicationAccepted, fmt.Sprintf("attempt %d starts on %s", a.id.Number, master.Node))
+}
+
+// LaunchFailed reports that a node did not accept a master.
+func (c *Core) LaunchFailed(id yarn.AttemptID, err error) {
+	// If the master has registered, only the node's reply was lost.
+	if a, _ := c.liveAttempt(id); a != nil && a.state == attemptLaunched {
+		c.masterEnded(a, "its master could not be started: "+err.Error(), true)
+	}
+}
+
+// liveAttempt finds an attempt whose master may be running.
+func (c *Core) liveAttempt(id yarn.AttemptID) (*attempt, error) {
+	app := c.applications[id.Application]
+	if app == nil || app.attempt == nil || app.attempt.id != id || app.attempt.state == attemptWaiting || app.attempt.state == attemptOver {
+		return nil, rpc.Errorf(yarn.ErrAttemptNotFound, "%s is over: the application has ended, or has a newer attempt", id)
+	}
+	return app.attempt, nil
+}
+
+func (c *Core) registeredAttempt(id yarn.AttemptID) (*attempt, error) {
+	a, err := c.liveAttempt(id)
+	if err == nil && a.state == attemptLaunched {
+		return nil, rpc.Errorf(yarn.ErrMasterNotRegistered, "the master of %s must register first", id)
+	}
+	return a, err
+}
+
+// RegisterMaster makes an application RUNNING.
+func (c *Core) RegisterMaster(id yarn.AttemptID, address yarn.MasterAddress) (yarn.Registration, error) {
+	a, err := c.liveAttempt(id)
+	if err != nil {
+		return yarn.Registration{}, err
+	}
+	if a.state != attemptLaunched {
+		return yarn.Registration{}, rpc.Errorf(yarn.ErrInvalidMasterRequest, "the master of %s is already registered", id)
+	}
+	a.state = attemptRunning
+	a.address = yarn.MasterAddress{Host: clip(address.Host, maxNameBytes), Port: address.Port}
+	a.app.trackingURL = clip(address.TrackingURL, maxNameBytes)
+	c.markStarted(a.master)
+	c.silentMasters.touch(a, c.now)
+	c.become(a.app, yarn.ApplicationRunning, "")
+	return yarn.Registration{MaximumAllocation: c.cluster.MaximumAllocation(), Queue: a.app.Queue}, nil
+}
+
+// FinishMaster makes an application FINISHED. The master keeps its container
+// until it exits, or for as long as it may be silent.
+func (c *Core) FinishMaster(id yarn.AttemptID, outcome yarn.Outcome) error {
+	a, err := c.registeredAttempt(id)
+	if err != nil || a.state == attemptFinishing {
+		return err
+	}
+	a.state, a.progress, a.mailbox = attemptFinishing, 1, mailbox{}
+	a.app.trackingURL = cmp.Or(clip(outcome.TrackingURL, maxNameBytes), a.app.trackingURL)
+	c.silentMasters.touch(a, c.now)
+	c.scheduler.RemoveAttempt(id)
+	for _, k := range inOrder(a.containers) {
+		if k != a.master {
+			c.killAndFree(k)
+		}
+	}
+	c.end(a.app, yarn.ApplicationFinished, outcome.Status, outcome.Diagnostics)
+	return nil
+}
+
+func (c *Core) expireMaster(a *attempt) {
+	lapse := "was silent for"
+	if a.state == attemptLaunched {
+		lapse = "did not register within"
+	}
+	c.masterEnded(a, fmt.Sprintf("its master on %s %s %v (%s)", a.master.Node, lapse, c.config.MasterExpiry, conf.MasterExpiry.Name()), true)
+}
+
+// masterEnded closes an attempt and decides what becomes of its application.
+// As in Hadoop, an attempt that is not to blame does not use up one of MaxAttempts.
+func (c *Core) masterEnded(a *attempt, cause string, toBlame bool) {
+	app, node := a.app, a.master.Node
+	c.closeAttempt(a)
+	if app.state.Ended() {
+		c.retire(app)
+		return
+	}
+	if toBlame {
+		app.failures++
+		app.failedOn = append(app.failedOn, node)
+	}
+	cause = fmt.Sprintf("attempt %d failed: %s", a.id.Number, cause)
+	if app.failures < app.MaxAttempts {
+		app.note(cause)
+		c.startAttempt(app, clip(cause, maxNameBytes))
+		return
+	}
+	c.end(app, yarn.ApplicationFailed, yarn.FinalFailed, cause)
+	c.retire(app)
+}
+
+// closeAttempt takes away all that an attempt holds or wants.
+func (c *Core) closeAttempt(a *attempt) {
+	a.state, a.mailbox = attemptOver, mailbox{}
+	c.silentMasters.forget(a)
+	c.scheduler.RemoveAttempt(a.id)
+	for _, k := range inOrder(a.containers) {
+		c.killAndFree(k)
+	}
+	a.master, a.containers = nil, nil
+	c.decisions.News = append(c.decisions.News, a.id)
+}

@@ -1,0 +1,162 @@
+// Package core is the ResourceManager as a state machine: the lives of nodes,
+// applications, attempts and containers. It has no goroutine, socket, clock or key.
+//
+// Its shell calls Advance with the time, then any of the other methods, then
+// Decide, and acts on what Decide returns.
+package core
+
+import (
+	"time"
+
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/tracker"
+	"github.com/spindle/spindle/yarn/resourcemanager/internal/scheduler"
+)
+
+// Config holds the core's limits.
+type Config struct {
+	ClusterTimestamp int64
+	// A node or a master that is silent for so long is dead. A container that is
+	// not started in time is taken back.
+	NodeExpiry, MasterExpiry, ContainerExpiry time.Duration
+	MaxAttempts                               int
+	// MaxCompleted is how many ended applications are remembered.
+	MaxCompleted int
+}
+
+// Core is the state of one ResourceManager. It is not safe for concurrent use.
+type Core struct {
+	config    Config
+	cluster   *scheduler.Cluster
+	scheduler scheduler.Scheduler
+	now       time.Time
+
+	lastSequence int32
+	applications map[yarn.ApplicationID]*application
+	// retired are the applications that hold nothing any more, oldest first.
+	retired []yarn.ApplicationID
+	nodes   map[yarn.NodeID]*node
+	// departed are the nodes that were lost or shut down, oldest first.
+	departed []yarn.NodeReport
+
+	silentNodes   watchdog[*node]
+	silentMasters watchdog[*attempt]
+	unstarted     watchdog[*container]
+
+	// unscheduled is set when room or demand has changed since the last round.
+	unscheduled   bool
+	schedulerWake time.Time
+	decisions     Decisions
+}
+
+// Decisions are what the shell must do.
+type Decisions struct {
+	// Launches are masters to start. Call LaunchFailed if one cannot be.
+	Launches []Launch
+	// Commands are for nodes that are connected.
+	Commands map[yarn.NodeID]*tracker.Command
+	// News are the attempts for which HasNews may have changed.
+	News []yarn.AttemptID
+	// Changes are the steps that applications have taken, in order.
+	Changes []Change
+	// Nodes have joined or departed. One that was lost may have a connection to drop.
+	Nodes []yarn.NodeReport
+	// Forget are applications to remove from the store.
+	Forget []yarn.ApplicationID
+	// Wake, unless zero, is when to call Advance if nothing happens before.
+	Wake time.Time
+}
+
+// Launch is a master to start. Its tokens are the shell's to add.
+type Launch struct {
+	Grant
+	Context     yarn.LaunchContext
+	Submitted   time.Time
+	MaxAttempts int
+}
+
+// Grant is a container with what its token must say.
+type Grant struct {
+	yarn.Container
+	User   string
+	Expiry time.Time
+}
+
+// Change is a step in an application's life, which need not alter its state.
+type Change struct {
+	ID     yarn.ApplicationID
+	State  yarn.ApplicationState
+	Detail string
+}
+
+// New returns a core with no nodes or applications. policy must share out cluster.
+func New(config Config, cluster *scheduler.Cluster, policy scheduler.Scheduler) *Core {
+	return &Core{
+		config:        config,
+		cluster:       cluster,
+		scheduler:     policy,
+		applications:  map[yarn.ApplicationID]*application{},
+		nodes:         map[yarn.NodeID]*node{},
+		silentNodes:   watchdog[*node]{patience: config.NodeExpiry},
+		silentMasters: watchdog[*attempt]{patience: config.MasterExpiry},
+		unstarted:     watchdog[*container]{patience: config.ContainerExpiry},
+	}
+}
+
+// Advance sets the time, which never goes back, and gives up on all that is overdue.
+func (c *Core) Advance(now time.Time) {
+	c.now = now
+	// Nodes first: a master that went silent with its node is not to blame.
+	for n := range c.silentNodes.overdue(now) {
+		c.removeNode(n, yarn.NodeLost, "was silent for "+c.config.NodeExpiry.String())
+	}
+	for a := range c.silentMasters.overdue(now) {
+		c.expireMaster(a)
+	}
+	for k := range c.unstarted.overdue(now) {
+		c.takeBack(k, "the container was not started within "+c.config.ContainerExpiry.String())
+	}
+	if !c.schedulerWake.IsZero() && !now.Before(c.schedulerWake) {
+		c.unscheduled = true
+	}
+}
+
+// Decide schedules what it can, and returns all decisions since it was last called.
+func (c *Core) Decide() Decisions {
+	c.schedule()
+	decisions := c.decisions
+	c.decisions = Decisions{}
+	for _, wake := range []time.Time{c.schedulerWake, c.silentNodes.next(), c.silentMasters.next(), c.unstarted.next()} {
+		if !wake.IsZero() && (decisions.Wake.IsZero() || wake.Before(decisions.Wake)) {
+			decisions.Wake = wake
+		}
+	}
+	return decisions
+}
+
+func (c *Core) schedule() {
+	if !c.unscheduled {
+		return
+	}
+	c.unscheduled = false
+	var allocations []scheduler.Allocation
+	allocations, c.schedulerWake = c.scheduler.Schedule(c.now)
+	for _, allocation := range allocations {
+		c.grant(allocation)
+	}
+}
+
+// command returns the command being put together for a node. For one that is
+// out of touch it returns a scrap: such a node catches up when it registers.
+func (c *Core) command(id yarn.NodeID) *tracker.Command {
+	if n := c.nodes[id]; n == nil || !n.connected {
+		return &tracker.Command{}
+	}
+	if c.decisions.Commands == nil {
+		c.decisions.Commands = map[yarn.NodeID]*tracker.Command{}
+	}
+	if c.decisions.Commands[id] == nil {
+		c.decisions.Commands[id] = &tracker.Command{}
+	}
+	return c.decisions.Commands[id]
+}

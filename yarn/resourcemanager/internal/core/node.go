@@ -1,0 +1,182 @@
+package core
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/tracker"
+)
+
+// maxDeparted bounds the list of departed nodes, which grows with every restart
+// of a NodeManager that takes a free port.
+const maxDeparted = 1000
+
+// node is one that is RUNNING.
+type node struct {
+	id          yarn.NodeID
+	rack        string
+	httpAddress string
+	capacity    yarn.Resource
+	// connected is false between a broken connection and the node's return or loss.
+	connected  bool
+	lastHeard  time.Time
+	containers map[yarn.ContainerID]*container
+}
+
+// RegisterNode takes in a node that is new or is back, and squares what it says
+// it has with what it should have. The node always gets a command in reply.
+func (c *Core) RegisterNode(r tracker.Registration, rack string) error {
+	if r.Capacity.MemoryMB < 1 || r.Capacity.VCores < 1 {
+		return rpc.Errorf(yarn.ErrRefused, "node %s offers %v, which holds no container", r.ID, r.Capacity)
+	}
+	if r.ID.Host == yarn.Anywhere || r.ID.Host == rack {
+		return rpc.Errorf(yarn.ErrRefused, "%q is not the name of a host", r.ID.Host)
+	}
+	if n := c.nodes[r.ID]; n != nil && (n.capacity != r.Capacity || n.rack != rack) {
+		n.connected = false
+		c.removeNode(n, yarn.NodeShutdown, "came back with another size or rack")
+	}
+	n := c.nodes[r.ID]
+	if n == nil {
+		n = c.addNode(r, rack)
+	}
+	n.connected, n.httpAddress = true, r.HTTPAddress
+	c.cluster.SetUsable(n.id, true)
+	c.unscheduled = true
+	c.command(n.id)
+
+	listed := map[yarn.ContainerID]bool{}
+	for _, status := range r.Containers {
+		listed[status.ID] = true
+	}
+	c.abandon(n, "no longer has it", func(k *container) bool { return k.started && !listed[k.ID] })
+	c.UpdateNode(n.id, r.Containers)
+	for _, id := range r.Applications {
+		c.noteFiles(n, id)
+	}
+	return nil
+}
+
+func (c *Core) addNode(r tracker.Registration, rack string) *node {
+	n := &node{id: r.ID, rack: rack, httpAddress: r.HTTPAddress, capacity: r.Capacity, lastHeard: c.now, containers: map[yarn.ContainerID]*container{}}
+	c.nodes[n.id] = n
+	c.cluster.AddNode(n.id, rack, n.capacity)
+	report := c.nodeReport(n)
+	c.decisions.Nodes = append(c.decisions.Nodes, report)
+	if at := slices.IndexFunc(c.departed, func(gone yarn.NodeReport) bool { return gone.ID == n.id }); at >= 0 {
+		c.departed = slices.Delete(c.departed, at, at+1)
+		c.tellMasters(report)
+	}
+	return n
+}
+
+// UpdateNode takes a connected node's word that it is alive, and that
+// containers have started or ended.
+func (c *Core) UpdateNode(id yarn.NodeID, statuses []yarn.ContainerStatus) {
+	n := c.nodes[id]
+	if n == nil {
+		return
+	}
+	n.lastHeard = c.now
+	c.silentNodes.touch(n, c.now)
+	for _, status := range statuses {
+		k, ended := n.containers[status.ID], status.State == yarn.ContainerComplete
+		switch {
+		case k != nil && ended:
+			c.complete(k, status.ExitStatus, status.Diagnostics, true)
+		case k != nil:
+			c.markStarted(k)
+		case !ended:
+			// It started after it was taken back, and may have made its folders again.
+			c.kill(id, status.ID)
+			c.noteFiles(n, status.ID.Attempt.Application)
+		}
+		if ended {
+			command := c.command(id)
+			command.Acknowledged = append(command.Acknowledged, status.ID)
+		}
+	}
+}
+
+// noteFiles sees to it that n will clean up after an application.
+func (c *Core) noteFiles(n *node, id yarn.ApplicationID) {
+	if app := c.applications[id]; app != nil && !app.isRetired() {
+		app.nodes[n.id] = true
+	} else if command := c.command(n.id); !slices.Contains(command.CleanUp, id) {
+		command.CleanUp = append(command.CleanUp, id)
+	}
+}
+
+// DisconnectNode stops giving a node work. Its containers may well be running,
+// so it keeps them until it is back or is lost.
+func (c *Core) DisconnectNode(id yarn.NodeID) {
+	if n := c.nodes[id]; n != nil {
+		n.connected = false
+		c.cluster.SetUsable(id, false)
+		c.unscheduled = true // nothing need wait for this host now
+	}
+}
+
+// ShutDownNode removes a node that has said it is stopping.
+func (c *Core) ShutDownNode(id yarn.NodeID) {
+	if n := c.nodes[id]; n != nil {
+		c.removeNode(n, yarn.NodeShutdown, "was shut down")
+	}
+}
+
+func (c *Core) removeNode(n *node, state yarn.NodeState, fate string) {
+	c.DisconnectNode(n.id)
+	c.abandon(n, fate, func(*container) bool { return true })
+	report := c.nodeReport(n)
+	report.State = state
+	c.silentNodes.forget(n)
+	c.cluster.RemoveNode(n.id)
+	delete(c.nodes, n.id)
+	delete(c.decisions.Commands, n.id)
+	if c.departed = append(c.departed, report); len(c.departed) > maxDeparted {
+		c.departed = c.departed[1:]
+	}
+	c.decisions.Nodes = append(c.decisions.Nodes, report)
+	c.tellMasters(report)
+}
+
+// abandon completes the containers of n that are gone through no fault of theirs.
+func (c *Core) abandon(n *node, fate string, isGone func(*container) bool) {
+	for _, k := range inOrder(n.containers) {
+		// The end of a master takes its attempt's other containers with it.
+		if n.containers[k.ID] != nil && isGone(k) {
+			c.complete(k, yarn.ExitAborted, fmt.Sprintf("%s was lost: node %s %s", k.ID, n.id, fate), false)
+		}
+	}
+}
+
+// tellMasters tells all, since one may have files on a node where it has no container.
+func (c *Core) tellMasters(report yarn.NodeReport) {
+	for _, id := range slices.SortedFunc(maps.Keys(c.applications), yarn.ApplicationID.Compare) {
+		if a := c.applications[id].attempt; a != nil && a.state == attemptRunning {
+			c.announce(a)
+			a.updatedNodes = append(a.updatedNodes, report)
+		}
+	}
+}
+
+// NodeReports describes, by host, the nodes in the given states, or all if none is given.
+func (c *Core) NodeReports(states []yarn.NodeState) []yarn.NodeReport {
+	reports := slices.Clone(c.departed)
+	for _, n := range c.nodes {
+		reports = append(reports, c.nodeReport(n))
+	}
+	slices.SortFunc(reports, func(a, b yarn.NodeReport) int { return a.ID.Compare(b.ID) })
+	return slices.DeleteFunc(reports, func(r yarn.NodeReport) bool { return len(states) > 0 && !slices.Contains(states, r.State) })
+}
+
+func (c *Core) nodeReport(n *node) yarn.NodeReport {
+	return yarn.NodeReport{
+		ID: n.id, HTTPAddress: n.httpAddress, Rack: n.rack, State: yarn.NodeRunning,
+		Capacity: n.capacity, Used: c.cluster.Used(n.id), Containers: len(n.containers), LastHeard: n.lastHeard,
+	}
+}

@@ -1,0 +1,88 @@
+package resourcemanager
+
+import (
+	"context"
+
+	"github.com/spindle/spindle/internal/pb/yarnpb"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/wire"
+	"github.com/spindle/spindle/yarn/resourcemanager/internal/core"
+)
+
+// masterService serves applications' masters. The caller is an attempt.
+type masterService struct {
+	yarnpb.UnimplementedApplicationMasterProtocolServiceServer
+	yarnpb.UnimplementedMasterNewsServiceServer
+	server *Server
+}
+
+func (v masterService) RegisterApplicationMaster(ctx context.Context, request *yarnpb.RegisterApplicationMasterRequestProto) (*yarnpb.RegisterApplicationMasterResponseProto, error) {
+	attempt := rpc.Caller[yarn.AttemptID](ctx)
+	address := yarn.MasterAddress{Host: request.GetHost(), Port: int(request.GetRpcPort()), TrackingURL: request.GetTrackingUrl()}
+	var registration yarn.Registration
+	var err error
+	if v.server.step(func(c *core.Core) { registration, err = c.RegisterMaster(attempt, address) }); err != nil {
+		return nil, err
+	}
+	return &yarnpb.RegisterApplicationMasterResponseProto{
+		MaximumCapability:        wire.ToResource(registration.MaximumAllocation),
+		Queue:                    &registration.Queue,
+		ClientToAmTokenMasterKey: v.server.issuer.ClientKey(attempt).Secret,
+		HeartbeatIntervalMs:      new(v.server.masterHeartbeat.Milliseconds()),
+	}, nil
+}
+
+func (v masterService) Allocate(ctx context.Context, message *yarnpb.AllocateRequestProto) (*yarnpb.AllocateResponseProto, error) {
+	attempt, request := rpc.Caller[yarn.AttemptID](ctx), wire.FromAllocateRequest(message)
+	var reply core.Reply
+	var err error
+	if v.server.step(func(c *core.Core) { reply, err = c.Allocate(attempt, message.GetResponseId(), request) }); err != nil {
+		return nil, err
+	}
+	response := wire.ToAllocateResponse(reply.AllocateResponse)
+	response.ResponseId = &reply.ID
+	hasToken := map[yarn.NodeID]bool{}
+	for _, grant := range reply.Grants {
+		response.AllocatedContainers = append(response.AllocatedContainers, wire.ToContainer(v.server.sign(grant, false)))
+		if !hasToken[grant.Node] {
+			hasToken[grant.Node] = true
+			response.NmTokens = append(response.NmTokens, &yarnpb.NMTokenProto{NodeId: wire.ToNodeID(grant.Node), Token: wire.ToToken(v.server.nmToken(grant))})
+		}
+	}
+	return response, nil
+}
+
+func (v masterService) FinishApplicationMaster(ctx context.Context, request *yarnpb.FinishApplicationMasterRequestProto) (*yarnpb.FinishApplicationMasterResponseProto, error) {
+	outcome := yarn.Outcome{
+		Status:      yarn.FinalStatus(request.GetFinalApplicationStatus()),
+		Diagnostics: request.GetDiagnostics(),
+		TrackingURL: request.GetTrackingUrl(),
+	}
+	var err error
+	v.server.step(func(c *core.Core) { err = c.FinishMaster(rpc.Caller[yarn.AttemptID](ctx), outcome) })
+	return &yarnpb.FinishApplicationMasterResponseProto{IsUnregistered: new(true)}, err
+}
+
+func (v masterService) WatchNews(_ *yarnpb.WatchNewsRequest, stream yarnpb.MasterNewsService_WatchNewsServer) error {
+	ctx := stream.Context()
+	attempt := rpc.Caller[yarn.AttemptID](ctx)
+	rung, cancel := subscribe(v.server, v.server.news, attempt)
+	defer cancel()
+	for {
+		// A ring may be for news that the master has fetched meanwhile.
+		var hasNews bool
+		var err error
+		if v.server.step(func(c *core.Core) { hasNews, err = c.HasNews(attempt) }); hasNews {
+			err = stream.Send(&yarnpb.News{})
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-rung:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package resourcemanager
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spindle/spindle/internal/pb/yarnpb"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/security"
+	"github.com/spindle/spindle/yarn/internal/tracker"
+	"github.com/spindle/spindle/yarn/internal/wire"
+	"github.com/spindle/spindle/yarn/resourcemanager/internal/core"
+)
+
+// Why a link ends.
+var (
+	errLeft     = errors.New("the node has left")
+	errLost     = rpc.Errorf(yarn.ErrRefused, "the node was silent for too long and has been given up; register again")
+	errReplaced = rpc.Errorf(yarn.ErrRefused, "the node has registered over another connection")
+)
+
+// link is the connection of a registered node.
+type link struct {
+	drop   context.CancelCauseFunc
+	posted bell
+	// outbox, under Server.mu, merges the commands that are not yet sent, so
+	// that a slow node holds up nothing.
+	outbox tracker.Command
+}
+
+func (l *link) post(c tracker.Command) {
+	l.outbox.Kill = append(l.outbox.Kill, c.Kill...)
+	l.outbox.Acknowledged = append(l.outbox.Acknowledged, c.Acknowledged...)
+	l.outbox.CleanUp = append(l.outbox.CleanUp, c.CleanUp...)
+	l.posted.ring()
+}
+
+// nodeService serves NodeManagers. The caller is a node.
+type nodeService struct {
+	yarnpb.UnimplementedNodeTrackerServiceServer
+	server *Server
+}
+
+func (v nodeService) Connect(stream yarnpb.NodeTrackerService_ConnectServer) error {
+	s, id := v.server, rpc.Caller[yarn.NodeID](stream.Context())
+	if err := stream.Send(v.welcome()); err != nil {
+		return err
+	}
+	ctx, drop := context.WithCancelCause(stream.Context())
+	l := &link{drop: drop, posted: newBell()}
+	defer s.step(func(c *core.Core) {
+		drop(nil)
+		if s.links[id] == l {
+			delete(s.links, id)
+			c.DisconnectNode(id)
+		}
+	})
+	// Recv returns, at the latest, when this handler has.
+	s.work.Go(func() { drop(v.receive(ctx, stream, id, l)) })
+	for {
+		select {
+		case <-l.posted:
+		case <-ctx.Done():
+			if err := context.Cause(ctx); !errors.Is(err, errLeft) {
+				return err
+			}
+			return nil
+		}
+		s.mu.Lock()
+		command := l.outbox
+		l.outbox = tracker.Command{}
+		s.mu.Unlock()
+		if err := stream.Send(&yarnpb.TrackerMessage{Message: &yarnpb.TrackerMessage_Command{Command: tracker.ToCommand(command)}}); err != nil {
+			return err
+		}
+	}
+}
+
+func (v nodeService) welcome() *yarnpb.TrackerMessage {
+	toKey := func(key security.Key) *yarnpb.SigningKey { return &yarnpb.SigningKey{Id: &key.ID, Secret: key.Secret} }
+	nm, container := v.server.issuer.NodeKeys()
+	return &yarnpb.TrackerMessage{Message: &yarnpb.TrackerMessage_Welcome{Welcome: &yarnpb.NodeWelcome{
+		NmTokenKey:          toKey(nm),
+		ContainerTokenKey:   toKey(container),
+		HeartbeatIntervalMs: new(v.server.nodeHeartbeat.Milliseconds()),
+	}}}
+}
+
+// receive feeds a node's messages to the core, and returns why it stopped.
+func (v nodeService) receive(ctx context.Context, stream yarnpb.NodeTrackerService_ConnectServer, id yarn.NodeID, l *link) error {
+	for {
+		message, err := stream.Recv()
+		if err != nil {
+			return err
+		}
+		v.server.step(func(c *core.Core) {
+			// A link is dropped under the lock, so a dropped one changes nothing.
+			if err = ctx.Err(); err == nil {
+				err = v.apply(c, id, l, message)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (v nodeService) apply(c *core.Core, id yarn.NodeID, l *link, message *yarnpb.NodeMessage) error {
+	links := v.server.links
+	switch {
+	case message.GetRegistration() != nil:
+		registration := tracker.FromRegistration(message.GetRegistration())
+		if registration.ID != id {
+			return rpc.Errorf(yarn.ErrAccessDenied, "the token of node %s cannot register %s", id, registration.ID)
+		}
+		if err := c.RegisterNode(registration, yarn.DefaultRack); err != nil {
+			return err
+		}
+		if earlier := links[id]; earlier != nil && earlier != l {
+			earlier.drop(errReplaced)
+		}
+		links[id] = l
+	case links[id] != l:
+		return rpc.Errorf(yarn.ErrRefused, "node %s must register first", id)
+	case message.GetDeparture() != nil:
+		delete(links, id)
+		c.ShutDownNode(id)
+		return errLeft
+	default:
+		c.UpdateNode(id, wire.Each(message.GetUpdate().GetContainers(), wire.FromContainerStatus))
+	}
+	return nil
+}

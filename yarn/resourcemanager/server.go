@@ -1,0 +1,175 @@
+// Package resourcemanager is YARN's ResourceManager: it keeps track of nodes,
+// takes in applications, starts their masters and shares out containers.
+package resourcemanager
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/pb/yarnpb"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/internal/security"
+	"github.com/spindle/spindle/yarn/resourcemanager/internal/core"
+	"github.com/spindle/spindle/yarn/resourcemanager/internal/scheduler"
+	"github.com/spindle/spindle/yarn/resourcemanager/internal/store"
+)
+
+// Config says how to make a Server.
+type Config struct {
+	Conf *yarn.Configuration
+	Log  logrus.FieldLogger
+	// Key is the cluster key. Nil means the one in spindle.security.key-file.
+	Key []byte
+	// ClusterTimestamp goes into every ID. Zero means now, in Unix milliseconds.
+	ClusterTimestamp int64
+}
+
+// Server is a ResourceManager. It is the shell around package core: it checks
+// tokens, turns calls into events and carries out decisions.
+type Server struct {
+	log    logrus.FieldLogger
+	issuer *security.Issuer
+	store  store.Store
+
+	clients, masters, nodes        port
+	nodeHeartbeat, masterHeartbeat time.Duration
+
+	// running ends when the server stops, and work counts what it must wait for.
+	running context.Context
+	stop    context.CancelFunc
+	work    sync.WaitGroup
+
+	// mu guards the rest. Nothing that can block is done while it is held.
+	mu       sync.Mutex
+	core     *core.Core
+	links    map[yarn.NodeID]*link
+	watchers bells[yarn.ApplicationID]
+	news     bells[yarn.AttemptID]
+	alarm    *time.Timer
+	alarmAt  time.Time
+}
+
+// port is a listening server and the address by which others know it.
+type port struct {
+	*rpc.Server
+	address string
+}
+
+// New binds the ResourceManager's three ports. Callers queue until Run.
+func New(config Config) (*Server, error) {
+	c := config.Conf
+	machine, err := newCore(c, cmp.Or(config.ClusterTimestamp, time.Now().UnixMilli()))
+	if err != nil {
+		return nil, err
+	}
+	key, err := security.OpenClusterKey(c, config.Key)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{
+		log:    config.Log,
+		issuer: security.NewIssuer(),
+		store:  &store.Memory{},
+		// Whatever is configured, several heartbeats fit in the time allowed.
+		nodeHeartbeat:   min(conf.NodeHeartbeat.Get(c), conf.NodeExpiry.Get(c)/4),
+		masterHeartbeat: min(time.Second, conf.MasterExpiry.Get(c)/4),
+		core:            machine,
+		links:           map[yarn.NodeID]*link{},
+		watchers:        bells[yarn.ApplicationID]{},
+		news:            bells[yarn.AttemptID]{},
+	}
+	s.running, s.stop = context.WithCancel(context.Background())
+	if s.clients, err = listen(c, conf.RMAddress, key.IdentifyUser); err == nil {
+		if s.masters, err = listen(c, conf.RMSchedulerAddress, s.issuer.IdentifyMaster); err == nil {
+			s.nodes, err = listen(c, conf.RMTrackerAddress, key.IdentifyNode)
+		}
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	yarnpb.RegisterApplicationClientProtocolServiceServer(s.clients, clientService{server: s})
+	yarnpb.RegisterApplicationWatchServiceServer(s.clients, clientService{server: s})
+	yarnpb.RegisterApplicationMasterProtocolServiceServer(s.masters, masterService{server: s})
+	yarnpb.RegisterMasterNewsServiceServer(s.masters, masterService{server: s})
+	yarnpb.RegisterNodeTrackerServiceServer(s.nodes, nodeService{server: s})
+	return s, nil
+}
+
+func newCore(c *conf.Conf, clusterTimestamp int64) (*core.Core, error) {
+	for _, keys := range [][2]conf.Key[int]{{conf.MinAllocationMB, conf.MaxAllocationMB}, {conf.MinAllocationVCores, conf.MaxAllocationVCores}} {
+		if least, most := keys[0], keys[1]; least.Get(c) > most.Get(c) {
+			return nil, fmt.Errorf("%s=%d is more than %s=%d", least.Name(), least.Get(c), most.Name(), most.Get(c))
+		}
+	}
+	cluster := scheduler.NewCluster(scheduler.Limits{
+		Minimum: yarn.Resource{MemoryMB: int64(conf.MinAllocationMB.Get(c)), VCores: conf.MinAllocationVCores.Get(c)},
+		Maximum: yarn.Resource{MemoryMB: int64(conf.MaxAllocationMB.Get(c)), VCores: conf.MaxAllocationVCores.Get(c)},
+	})
+	policy := scheduler.NewFIFO(cluster, scheduler.Options{LocalityDelay: conf.LocalityDelay.Get(c), MasterShare: conf.MaxMasterShare.Get(c)})
+	return core.New(core.Config{
+		ClusterTimestamp: clusterTimestamp,
+		NodeExpiry:       conf.NodeExpiry.Get(c),
+		MasterExpiry:     conf.MasterExpiry.Get(c),
+		ContainerExpiry:  conf.ContainerExpiry.Get(c),
+		MaxAttempts:      conf.RMMaxAttempts.Get(c),
+		MaxCompleted:     conf.RMMaxCompleted.Get(c),
+	}, cluster, policy), nil
+}
+
+func listen[Identity any](c *conf.Conf, key conf.Key[string], authority rpc.Authority[Identity]) (port, error) {
+	host, number, _ := net.SplitHostPort(key.Get(c)) // the key's type has checked it
+	server, err := rpc.Listen(net.JoinHostPort(cmp.Or(conf.RMBindHost.Get(c), host), number), authority)
+	if err != nil {
+		return port{}, fmt.Errorf("the ResourceManager cannot use %s=%s: %w", key.Name(), key.Get(c), err)
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = server.Host()
+	}
+	return port{server, net.JoinHostPort(host, strconv.Itoa(server.Port()))}, nil
+}
+
+// Configure writes the addresses that were bound into c, for clients and nodes.
+func (s *Server) Configure(c *yarn.Configuration) {
+	conf.RMAddress.Set(c, s.clients.address)
+	conf.RMSchedulerAddress.Set(c, s.masters.address)
+	conf.RMTrackerAddress.Set(c, s.nodes.address)
+}
+
+// Run serves until ctx ends, and then returns nil. Applications are not kept
+// for a later ResourceManager, which has nodes kill their containers.
+func (s *Server) Run(ctx context.Context) error {
+	defer s.Close()
+	s.log.WithFields(logrus.Fields{"clients": s.clients.address, "masters": s.masters.address, "nodes": s.nodes.address}).Info("ResourceManager is serving")
+	group, ctx := errgroup.WithContext(ctx)
+	for _, p := range []port{s.clients, s.masters, s.nodes} {
+		group.Go(func() error { return p.Serve(ctx) })
+	}
+	return group.Wait()
+}
+
+// Close frees the ports of a server that will not be run. Run does so itself.
+func (s *Server) Close() {
+	for _, p := range []port{s.clients, s.masters, s.nodes} {
+		if p.Server != nil {
+			p.Close()
+		}
+	}
+	s.mu.Lock()
+	s.stop()
+	if s.alarm != nil {
+		s.alarm.Stop()
+	}
+	s.mu.Unlock()
+	s.work.Wait()
+}
