@@ -23,6 +23,7 @@ import (
 
 func TestMain(m *testing.M) {
 	ServeSupervisor()
+	serveNodeRole()
 	os.Exit(m.Run())
 }
 

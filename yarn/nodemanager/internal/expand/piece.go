@@ -29,7 +29,7 @@ func nextPiece(text string) (first piece, rest string) {
 	if rest, found := strings.CutPrefix(text, addOpensMarker); found {
 		return piece{}, rest
 	}
-	if len(text) > 1 && text[0] == '\\' && strings.Contains("$`\"\\", text[1:2]) {
+	if len(text) > 1 && text[0] == '\\' && strings.ContainsAny(text[1:2], "$`\"\\") {
 		return piece{text: text[1:2]}, text[2:]
 	}
 	for _, form := range [...]struct{ opening, closing string }{{"{{", "}}"}, {"${", "}"}, {"$", ""}} {

@@ -2,6 +2,7 @@
 package uplink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,16 +49,13 @@ func (u *Uplink) Run(ctx context.Context) error {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
 		err := u.runSession(ctx)
-		if ctx.Err() != nil {
-			return nil
-		}
 		if !u.everRegistered && isRefusal(err) {
 			return fmt.Errorf("the ResourceManager at %s refuses this node: %w", u.Address, err)
 		}
 		if time.Since(began) > longestPause {
 			pause, lastProblem = firstPause, ""
 		}
-		if err.Error() != lastProblem {
+		if ctx.Err() == nil && err.Error() != lastProblem {
 			lastProblem = err.Error()
 			u.Log.WithError(err).Warnf("not in touch with the ResourceManager at %s; trying until it answers", u.Address)
 		}
@@ -103,10 +101,7 @@ func (u *Uplink) runSession(ctx context.Context) error {
 	err = u.report(ctx, session, ended)
 	session.Close()
 	<-ended
-	if err != nil {
-		return err
-	}
-	return receiveErr
+	return cmp.Or(err, receiveErr)
 }
 
 // report sends each change as it happens, and a heartbeat when there has been none.
