@@ -20,8 +20,6 @@ const (
 	trialKeys = 1 << 20
 	// maxLongKey is the longest key that is worth copying into the table.
 	maxLongKey = 4 << 10
-	// MaxValueSize keeps the smallest table within any container.
-	MaxValueSize = 1 << 10
 )
 
 type slot[V any] struct {

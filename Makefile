@@ -1,0 +1,40 @@
+export CGO_ENABLED = 0
+# Tools are installed here, so that they stay out of go.mod and of every job's go.sum.
+TOOLS := $(CURDIR)/.tools
+
+# The packages in which goroutines share state.
+CONCURRENT := ./internal/hadoopipc/... ./internal/rpc/... ./jobhistory/... ./mrappmaster/... ./mrclient/... ./shuffle/... ./yarn/...
+
+.PHONY: build test test-race test-all lint generate
+
+build:
+	go build -trimpath -o bin/spindle ./cmd/spindle
+
+# Needs only Go.
+test:
+	go test ./...
+
+# Needs a C compiler.
+test-race:
+	CGO_ENABLED=1 go test -race $(CONCURRENT)
+
+# Adds the tests against Apache Hadoop, which need a JDK (17 or later) and Maven.
+test-all:
+	go test -tags hadoop -timeout 20m ./...
+
+lint: .tools/golangci-lint
+	go vet -tags hadoop ./...
+	$(TOOLS)/golangci-lint run ./...
+
+generate: .tools/buf .tools/protoc-gen-go .tools/protoc-gen-go-grpc
+	$(TOOLS)/buf generate
+	go test ./internal/conf -run TestTheReferencePageIsCurrent -update
+
+.tools/golangci-lint:
+	GOBIN="$(TOOLS)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+.tools/buf:
+	GOBIN="$(TOOLS)" go install github.com/bufbuild/buf/cmd/buf@v1.75.0
+.tools/protoc-gen-go:
+	GOBIN="$(TOOLS)" go install google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12
+.tools/protoc-gen-go-grpc:
+	GOBIN="$(TOOLS)" go install google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2

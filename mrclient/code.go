@@ -1,0 +1,149 @@
+package mrclient
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"math"
+	"sort"
+	"unsafe"
+
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/mrclient/internal/typed"
+	"github.com/spindle/spindle/shuffle"
+)
+
+// code is a checked Job, with Inputs and Reducer set. It joins the author's
+// typed functions to the engine's bytes.
+type code[K, V any] struct {
+	Job[K, V]
+	keys   *typed.Codec[K]
+	values *typed.Codec[V]
+}
+
+func (c *code[K, V]) runMapper(t *Task, emit func(K, V)) error {
+	t.attempt.Where = t.whereInInput
+	err := c.Inputs[t.attempt.Split.Input].run(t, t.attempt.Split, emit)
+	if err = cmp.Or(t.failed(), err); err == nil {
+		t.attempt.Where = func() string { return "" }
+	}
+	return err
+}
+
+func (c *code[K, V]) MapToOutput(ctx context.Context, a *task.Attempt) error {
+	t := newTask(ctx, a)
+	return writePart(t, counters.MapOutputRecords, func(emit func(K, V)) error { return c.runMapper(t, emit) })
+}
+
+func (c *code[K, V]) Reduce(ctx context.Context, a *task.Attempt, groups task.Groups) error {
+	in := &groupReader[K, V]{groups: groups, keys: c.keys.Clone(), values: valueReader[V]{source: groups, codec: c.values.Clone()}}
+	a.Where = in.where
+	return c.Reducer.run(newTask(ctx, a), in)
+}
+
+// maxFoldedValue keeps even the smallest hash table small.
+const maxFoldedValue = 1 << 10
+
+func (c *code[K, V]) Mapper(ctx context.Context, a *task.Attempt) task.Mapper {
+	t := newTask(ctx, a)
+	var value V
+	// A value that holds a string would keep its whole input buffer alive in
+	// the table, so those are combined after the sort.
+	folds := c.Combine != nil && c.values.PointerFree() && unsafe.Sizeof(value) <= maxFoldedValue
+	return task.Mapper{
+		Partition: c.partitioner(a), Combine: c.combiner(t), Folds: folds,
+		Run: func(out task.Collector, tableBytes int) error {
+			t.failed = out.Err
+			e := &emitter[K, V]{out: out, keys: c.keys.Clone(), values: c.values.Clone()}
+			defer e.count(a.Counters)
+			if folds {
+				return c.runFolding(t, e, tableBytes)
+			}
+			return c.runMapper(t, e.emit)
+		},
+	}
+}
+
+func (c *code[K, V]) runFolding(t *Task, e *emitter[K, V], tableBytes int) error {
+	table, err := shuffle.NewTable(tableBytes, c.Combine, e.emitEncoded)
+	if err != nil {
+		return err
+	}
+	defer table.Free()
+	// With string keys, the author's emit is the table's own method.
+	emit, direct := any(table.Add).(func(K, V))
+	if !direct {
+		emit = func(key K, value V) {
+			encoded := e.keys.Encode(&key)
+			table.Add(unsafe.String(unsafe.SliceData(encoded), len(encoded)), value)
+		}
+	}
+	if err := c.runMapper(t, emit); err != nil {
+		return err
+	}
+	err = table.Finish()
+	// The map's counters are of what it emitted, not of what the table passed on.
+	var value V
+	stats, set := table.Stats(), t.attempt.Counters
+	set.Add(counters.CombineInputRecords, stats.In)
+	set.Add(counters.CombineOutputRecords, stats.Out)
+	e.records += stats.In - stats.Out
+	e.bytes += stats.InKeyBytes - stats.OutKeyBytes + (stats.In-stats.Out)*int64(unsafe.Sizeof(value))
+	return err
+}
+
+// emitter encodes a map's records.
+type emitter[K, V any] struct {
+	out            task.Collector
+	keys           *typed.Codec[K]
+	values         *typed.Codec[V]
+	records, bytes int64
+}
+
+func (e *emitter[K, V]) emit(key K, value V) { e.emitEncoded(e.keys.Encode(&key), value) }
+
+func (e *emitter[K, V]) emitEncoded(key []byte, value V) {
+	encoded := e.values.Encode(&value)
+	e.records++
+	e.bytes += int64(len(key) + len(encoded))
+	e.out.Collect(key, encoded)
+}
+
+func (e *emitter[K, V]) count(set *counters.Set) {
+	set.Add(counters.MapOutputRecords, e.records)
+	set.Add(counters.MapOutputBytes, e.bytes)
+}
+
+func (c *code[K, V]) partitioner(a *task.Attempt) task.Partitioner {
+	keys, reduces, cuts := c.keys.Clone(), a.Reduces, a.Cuts
+	switch {
+	case c.Partition != nil:
+		return func(key []byte) int { return c.Partition(keys.Decode(key), reduces) }
+	case c.TotalOrder:
+		return func(key []byte) int {
+			return sort.Search(len(cuts), func(i int) bool { return bytes.Compare(key, cuts[i]) < 0 })
+		}
+	}
+	return func(key []byte) int { return int(uint32(keys.Hash(key)&math.MaxInt32) % uint32(reduces)) }
+}
+
+func (c *code[K, V]) combiner(t *Task) task.Combiner {
+	keys, reader := c.keys.Clone(), &valueReader[V]{codec: c.values.Clone()}
+	var emitEncoded func([]byte)
+	emit := func(value V) { emitEncoded(reader.codec.Encode(&value)) }
+	switch {
+	case c.Combine != nil:
+		return func(_ []byte, values task.Values, out func([]byte)) error {
+			reader.source, emitEncoded = values, out
+			emit(reader.startGroup().fold(c.Combine))
+			return nil
+		}
+	case c.CombineGroup != nil:
+		return func(key []byte, values task.Values, out func([]byte)) error {
+			reader.source, emitEncoded = values, out
+			return c.CombineGroup(t, keys.Decode(key), reader.startGroup(), emit)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package mrclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/spindle/spindle/internal/cliflags"
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/mrappmaster"
+	"github.com/spindle/spindle/mrclient/internal/commandline"
+	"github.com/spindle/spindle/yarn/nodemanager"
+)
+
+// Main runs a program and exits. It should be all that a job's main function
+// does, since every container of the job starts there too.
+func Main(p Program) {
+	ServeRole(p)
+	os.Exit(Run(context.Background(), p, os.Args[1:]))
+}
+
+// ServeRole is the first half of [Main], for an executable that has other
+// work too. If a cluster started this process for a job of one of the programs,
+// it does that work and exits. Otherwise it returns at once.
+func ServeRole(programs ...Program) {
+	nodemanager.ServeSupervisor()
+	mrappmaster.ServeRole(func(spec task.Spec, _ *conf.Conf) (task.Code, error) {
+		var jobs []namedJob
+		for _, p := range programs {
+			jobs = append(jobs, p.program().jobs...)
+		}
+		return build(jobs, spec.Job, spec.Params)
+	})
+}
+
+// Describe returns a program's name and its one-line summary.
+func Describe(p Program) (name, summary string) {
+	described := p.program()
+	return described.name, described.summary
+}
+
+// Run is the second half of [Main]: it takes a command line, runs the program's
+// jobs and shows their progress. It returns 0 on success, 1 if a job failed and
+// 2 for a wrong call. [ServeRole] must have been given the same program.
+func Run(ctx context.Context, p Program, args []string) (exitCode int) {
+	described := p.program()
+	flags, own := pflag.NewFlagSet(described.name, pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	options := commandline.Bind(flags)
+	commonUsage := flags.FlagUsages()
+	run, err := described.bind(flags)
+	if err != nil {
+		return commandline.Exit(os.Stderr, cliflags.WrongCall(err))
+	}
+	synopsis := fmt.Sprintf("Usage: %s [flags] %s", described.name, described.usage)
+	if err := flags.Parse(args); errors.Is(err, pflag.ErrHelp) {
+		_, _ = described.bind(own) // it has just succeeded
+		printHelp(described.summary, synopsis, own.FlagUsages(), commonUsage)
+		return cliflags.ExitSuccess
+	} else if err != nil {
+		return commandline.Exit(os.Stderr, cliflags.WrongCall(fmt.Errorf("%w\n%s (--help lists the flags)", err, synopsis)))
+	}
+	line, err := commandline.Open(options, os.Stdout, os.Stderr)
+	if err != nil {
+		return commandline.Exit(os.Stderr, err)
+	}
+	err = run(&Session{ctx: ctx, runner: line, jobs: described.jobs}, flags.Args())
+	if errors.Is(err, ErrUsage) {
+		err = fmt.Errorf("%w\n%s", err, synopsis)
+	}
+	return line.Close(err)
+}
+
+func printHelp(summary, synopsis, ownFlags, commonFlags string) {
+	if summary != "" {
+		fmt.Print(summary, "\n\n")
+	}
+	fmt.Println(synopsis)
+	if ownFlags != "" {
+		fmt.Print("\nFlags:\n", ownFlags)
+	}
+	fmt.Print("\nFlags of every job:\n", commonFlags)
+}

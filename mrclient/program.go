@@ -1,0 +1,167 @@
+package mrclient
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/spindle/spindle/internal/cliflags"
+	"github.com/spindle/spindle/mrclient/internal/params"
+)
+
+// Program is what [Main] runs: a [Job], a [Definition] or a [Driver].
+type Program interface {
+	program() program
+}
+
+type program struct {
+	name, summary, usage string
+	jobs                 []namedJob
+	// bind declares the program's flags, and returns what runs once they are parsed.
+	bind func(flags *pflag.FlagSet) (func(s *Session, args []string) error, error)
+}
+
+// namedJob is how any process of the executable gets a job back.
+type namedJob struct {
+	name  string
+	build func(parameters json.RawMessage) (compiledJob, error)
+}
+
+func build(jobs []namedJob, name string, parameters json.RawMessage) (compiledJob, error) {
+	if name == "" {
+		return nil, errors.New("a job needs a Name")
+	}
+	named := slices.DeleteFunc(slices.Clone(jobs), func(job namedJob) bool { return job.name != name })
+	switch len(named) {
+	case 0:
+		return nil, fmt.Errorf("this executable has no job named %q; a Driver must list every job it runs in Jobs", name)
+	case 1:
+		job, err := named[0].build(parameters)
+		if err != nil {
+			return nil, fmt.Errorf("the job %s: %w", name, err)
+		}
+		return job, nil
+	}
+	return nil, fmt.Errorf("this executable has %d jobs named %q; give each its own name", len(named), name)
+}
+
+// Step is a job that is ready to run: a [Job], or a [Definition] with its parameters.
+type Step interface {
+	step() (name string, parameters json.RawMessage, err error)
+}
+
+func (j Job[K, V]) step() (string, json.RawMessage, error) { return j.Name, nil, nil }
+
+func (j Job[K, V]) program() program {
+	job, _ := j.compile() // an error shows when it is run
+	return program{
+		name: j.Name, summary: j.Summary, usage: pathsUsage(job),
+		jobs: []namedJob{{j.Name, func(json.RawMessage) (compiledJob, error) { return j.compile() }}},
+		bind: func(*pflag.FlagSet) (func(*Session, []string) error, error) {
+			return func(s *Session, args []string) error { return s.runOnPaths(j, args) }, nil
+		},
+	}
+}
+
+func pathsUsage(job compiledJob) string {
+	if job != nil && !job.readsGivenPaths() {
+		return "OUT"
+	}
+	return "IN... OUT"
+}
+
+// Definition is a job that depends on parameters of type P.
+type Definition[P any] struct {
+	name, summary string
+	defaults      P
+	build         func(P) (compiledJob, error)
+}
+
+// Define makes a job that takes parameters. They are stored as JSON, and each
+// task calls build with them again, so build should be quick, and is the place
+// to check them. The Name and Summary of the job it returns are not used.
+//
+// P is a struct with exported fields. When the job is run from the command
+// line, a field tagged `flag:"name" help:"what it does"` is set by --name. A
+// flag may be a string, []string, bool, int, int64, uint64, float64,
+// time.Duration or encoding.TextUnmarshaler.
+func Define[P, K, V any](name, summary string, defaults P, build func(P) (Job[K, V], error)) Definition[P] {
+	return Definition[P]{name, summary, defaults, func(parameters P) (compiledJob, error) {
+		job, err := build(parameters)
+		if err != nil {
+			return nil, err
+		}
+		job.Name = name
+		return job.compile()
+	}}
+}
+
+// With gives the job its parameters.
+func (d Definition[P]) With(parameters P) Step { return boundDefinition[P]{d.name, parameters} }
+
+type boundDefinition[P any] struct {
+	name       string
+	parameters P
+}
+
+func (b boundDefinition[P]) step() (string, json.RawMessage, error) {
+	encoded, err := params.Encode(b.parameters)
+	return b.name, encoded, err
+}
+
+func (d Definition[P]) program() program {
+	return program{
+		name: d.name, summary: d.summary, usage: "[IN...] OUT",
+		jobs: []namedJob{{d.name, func(encoded json.RawMessage) (compiledJob, error) {
+			var parameters P
+			if err := json.Unmarshal(encoded, &parameters); err != nil {
+				return nil, fmt.Errorf("its parameters: %w", err)
+			}
+			return d.build(parameters)
+		}}},
+		bind: func(flags *pflag.FlagSet) (func(*Session, []string) error, error) {
+			parameters := d.defaults
+			err := params.Bind(flags, &parameters)
+			return func(s *Session, args []string) error { return s.runOnPaths(d.With(parameters), args) }, err
+		},
+	}
+}
+
+// Driver is a program with a command line of its own, which runs any number of
+// jobs in turn. F holds its flags, tagged as for [Define], or is struct{}.
+type Driver[F any] struct {
+	Name string
+	// Summary is one line for --help.
+	Summary string
+	// Usage shows the arguments, such as "PATTERN IN... OUT".
+	Usage string
+	// Flags are the defaults.
+	Flags F
+	// Jobs lists every job that Run runs. Tasks find them here, by name.
+	Jobs []Program
+	// Run is called only in the client. It returns [ErrUsage] if args are wrong.
+	Run func(s *Session, flags F, args []string) error
+}
+
+// ErrUsage, returned by a Driver's Run, as it is or wrapped, shows how the
+// program is called and exits with 2.
+var ErrUsage = cliflags.WrongCall(errors.New("wrong arguments"))
+
+func (d Driver[F]) program() program {
+	p := program{name: d.Name, summary: d.Summary, usage: d.Usage}
+	for _, job := range d.Jobs {
+		p.jobs = append(p.jobs, job.program().jobs...)
+	}
+	p.bind = func(flags *pflag.FlagSet) (func(*Session, []string) error, error) {
+		if d.Run == nil {
+			return nil, errors.New("a Driver needs a Run function")
+		}
+		values := d.Flags
+		err := params.Bind(flags, &values)
+		return func(s *Session, args []string) error { return d.Run(s, values, args) }, err
+	}
+	return p
+}

@@ -1,0 +1,93 @@
+package mrclient
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spindle/spindle/internal/cliflags"
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/mrclient/internal/submit"
+)
+
+// runner is where a Session's jobs go.
+type runner interface {
+	Conf() *conf.Conf
+	FS() vfs.FS
+	Run(ctx context.Context, request submit.Request) (submit.Result, error)
+}
+
+// Session runs a [Driver]'s jobs, one at a time, on one cluster.
+type Session struct {
+	ctx    context.Context
+	runner runner
+	jobs   []namedJob
+}
+
+// Result is the outcome of a job.
+type Result struct {
+	// JobID is such as job_1700000000000_0001.
+	JobID string
+	// Counters are by group and then by name.
+	Counters map[string]map[string]int64
+}
+
+// Run runs a job on the input paths and waits for it to succeed.
+func (s *Session) Run(job Step, inputs []string, output string) (Result, error) {
+	request, err := s.request(job, inputs, output)
+	if err != nil {
+		return Result{}, cliflags.WrongCall(err)
+	}
+	result, err := s.runner.Run(s.ctx, request)
+	return Result{JobID: result.ID.String(), Counters: result.Counters}, err
+}
+
+// runOnPaths takes a command line of inputs and then an output.
+func (s *Session) runOnPaths(job Step, args []string) error {
+	if len(args) == 0 {
+		return ErrUsage
+	}
+	_, err := s.Run(job, args[:len(args)-1], args[len(args)-1])
+	return err
+}
+
+// request builds the job as a task will, and checks its input.
+func (s *Session) request(step Step, inputs []string, output string) (r submit.Request, err error) {
+	if r.Job, r.Params, err = step.step(); err != nil {
+		return r, err
+	}
+	var job compiledJob
+	if err := task.Guard(func() (err error) {
+		job, err = build(s.jobs, r.Job, r.Params)
+		return err
+	}); err != nil {
+		return r, err
+	}
+	switch {
+	case job.readsGivenPaths() && len(inputs) == 0:
+		return r, fmt.Errorf("%w: %s needs an input path and an output path", ErrUsage, r.Job)
+	case !job.readsGivenPaths() && len(inputs) > 0:
+		return r, fmt.Errorf("%w: %s takes no input path, but was given %q", ErrUsage, r.Job, inputs[0])
+	}
+	r.Conf = s.runner.Conf().Clone()
+	if err := job.configure(r.Conf); err != nil {
+		return r, err
+	}
+	// Tasks run elsewhere, and must read relative paths as the client does.
+	workingDir, err := vfs.Resolve(r.Conf, ".")
+	if err != nil {
+		return r, err
+	}
+	conf.JobWorkingDir.Set(r.Conf, workingDir.String())
+	if r.Inputs, err = resolveAll(r.Conf, inputs); err != nil {
+		return r, err
+	}
+	if r.Output, err = vfs.Resolve(r.Conf, output); err != nil {
+		return r, err
+	}
+	files, err := job.list(s.runner.FS(), r.Conf, r.Inputs)
+	r.Reads = slices.Concat(files...)
+	return r, err
+}
