@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/spindle/spindle/internal/conf"
 )
@@ -24,7 +25,10 @@ type Cluster struct {
 	Properties []conf.Property
 }
 
-func (h Home) clusterRecord() string { return h.Join("cluster", "cluster.json") }
+// ClusterDir holds the records and the working folders of a started cluster.
+func (h Home) ClusterDir() string { return h.Join("cluster") }
+
+func (h Home) clusterRecord() string { return filepath.Join(h.ClusterDir(), "cluster.json") }
 
 // RecordCluster stores the record.
 func (h Home) RecordCluster(cluster Cluster) error {
@@ -57,8 +61,8 @@ func (h Home) RecordedCluster() (cluster Cluster, found bool, err error) {
 	return cluster, err == nil, err
 }
 
-// ForgetCluster removes the record, so that no client picks the cluster.
-func (h Home) ForgetCluster() error { return os.RemoveAll(h.clusterRecord()) }
+// ForgetCluster removes ClusterDir. No daemon of the cluster may be alive.
+func (h Home) ForgetCluster() error { return os.RemoveAll(h.ClusterDir()) }
 
 // Configure returns c laid over the cluster's configuration. What was given
 // with -D beats what files say; between equals, c wins.

@@ -32,7 +32,7 @@ type Daemon struct {
 type Registry string
 
 // ClusterDaemons holds the daemons of `spindle cluster start`.
-func (h Home) ClusterDaemons() Registry { return Registry(h.Join("cluster", "daemons")) }
+func (h Home) ClusterDaemons() Registry { return Registry(filepath.Join(h.ClusterDir(), "daemons")) }
 
 // HistoryServers holds the history servers that were started on their own.
 func (h Home) HistoryServers() Registry { return Registry(h.Join("history-servers")) }
@@ -46,8 +46,19 @@ func (r Registry) Announce(daemon Daemon) (io.Closer, error) {
 	if err := os.MkdirAll(string(r), 0o700); err != nil {
 		return nil, err
 	}
-	return publish(r.path(daemon.Name), daemon)
+	file, err := publish(r.path(daemon.Name), daemon)
+	if err != nil {
+		return nil, err
+	}
+	return announcement{r.path(daemon.Name), file}, nil
 }
+
+type announcement struct {
+	path string
+	file *os.File
+}
+
+func (a announcement) Close() error { return errors.Join(os.Remove(a.path), a.file.Close()) }
 
 // Find returns the daemon of that name, if it lives.
 func (r Registry) Find(name string) (daemon Daemon, alive bool, err error) {

@@ -26,6 +26,10 @@ type Home string
 // Of returns the home that c names.
 func Of(c *conf.Conf) (Home, error) {
 	dir, err := vfs.Home(c)
+	if strings.Contains(dir, ",") {
+		// Containers are told of their folders in lists between commas.
+		return "", fmt.Errorf("the home folder %s has a comma in its name, which YARN cannot carry: set SPINDLE_HOME to another", dir)
+	}
 	return Home(dir), err
 }
 

@@ -41,7 +41,7 @@ func TestADaemonCountsOnlyWhileItHoldsItsAnnouncement(t *testing.T) {
 	home := Home(t.TempDir())
 	registry := home.ClusterDaemons()
 	daemon := Daemon{Name: ResourceManager, PID: os.Getpid(), Address: "127.0.0.1:1"}
-	announcement, err := registry.Announce(daemon)
+	announced, err := registry.Announce(daemon)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +60,7 @@ func TestADaemonCountsOnlyWhileItHoldsItsAnnouncement(t *testing.T) {
 	}
 
 	// The file stays and names a live process, as it does when an ID is reused.
-	go announcement.Close()
+	go announced.(announcement).file.Close()
 	if err := registry.AwaitExit(ResourceManager); err != nil {
 		t.Fatal(err)
 	}

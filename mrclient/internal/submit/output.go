@@ -20,7 +20,10 @@ type protected struct {
 // take with it an input or one of the other places.
 func checkOutput(fsys vfs.FS, request Request, others ...protected) error {
 	output := request.Output
-	_, err := fsys.Stat(output)
+	if output.IsZero() {
+		return nil
+	}
+	existing, err := fsys.Stat(output)
 	if errors.Is(err, fs.ErrNotExist) {
 		if target, err := readLink(output); err == nil {
 			return fmt.Errorf("the output %s is a link to %s, which does not exist: remove the link, or choose another output", output.Display(), target)
@@ -41,6 +44,9 @@ func checkOutput(fsys vfs.FS, request Request, others ...protected) error {
 	// This comes first so that no one is advised to remove their input.
 	if err := checkOthers(output, append(inputs, others...)); err != nil {
 		return err
+	}
+	if !existing.IsDir() {
+		return fmt.Errorf("the output %s already exists and is a file, where a job writes a folder: remove it, or choose another", output.Display())
 	}
 	if !request.Overwrite {
 		return fmt.Errorf("the output %s already exists: remove it, choose another, or add --overwrite", output.Display())

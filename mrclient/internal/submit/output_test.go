@@ -45,6 +45,7 @@ func TestCheckOutput(t *testing.T) {
 		{"chain", "data/deep", true, "holds the input"},
 		{"data2/b.txt", "state/home", true, "is the home"},
 		{"data2/b.txt", "to-state", true, "holds the home"},
+		{"data2/b.txt", "old/part-r-00000", true, "is a file"},
 		{"data2/b.txt", "dangling", true, "link to nowhere"},
 		{"data2/b.txt", "old/part-r-00000/out", false, "cannot use the output"},
 	} {

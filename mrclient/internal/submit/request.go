@@ -53,6 +53,10 @@ type Result struct {
 	Counters    counters.Values
 	HistoryURL  string
 	Diagnostics string
+	// HasHistory is false if the job ended without its MRAppMaster, which writes the history.
+	HasHistory bool
+	// Logs is the folder of the containers' logs, if the cluster is embedded.
+	Logs string
 }
 
 // Refusal is the error for a request that cannot work as it stands. No job ran

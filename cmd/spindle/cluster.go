@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spindle/spindle/cmd/spindle/internal/cluster"
+	"github.com/spindle/spindle/internal/cliflags"
+)
+
+func clusterCommand() *cobra.Command {
+	var nodes int
+	start := clusterAction("start", "Start a ResourceManager, NodeManagers and a history server on this host",
+		func(ctx context.Context, local *cluster.Local, w io.Writer) error {
+			if err := local.Start(ctx, nodes); err != nil {
+				return err
+			}
+			return printStatus(ctx, local, w)
+		})
+	start.Long = start.Short + `.
+
+They use Hadoop's ports unless the configuration says otherwise; port 0 picks a
+free one. Node i listens on 127.0.0.i. Until "spindle cluster stop", jobs go to
+this cluster and take the configuration given here, -D included.`
+	start.Flags().IntVar(&nodes, "nodes", 1, "start `N` NodeManagers, which share this host's memory and cores")
+
+	return group("cluster", "Start, inspect or stop a cluster on this host",
+		start,
+		clusterAction("status", "Show the cluster's daemons; exit with 1 unless all are running", printStatus),
+		clusterAction("stop", "Stop the cluster's daemons and any jobs on them", stopCluster))
+}
+
+func clusterAction(name, summary string, act func(context.Context, *cluster.Local, io.Writer) error) *cobra.Command {
+	var flags cliflags.Conf
+	command := &cobra.Command{
+		Use:   name,
+		Short: summary,
+		Args:  noArguments,
+		RunE: func(command *cobra.Command, _ []string) error {
+			local, err := cluster.Open(flags)
+			if err != nil {
+				return cliflags.WrongCall(err)
+			}
+			ctx, stop := untilSignal(command.Context())
+			defer stop()
+			return act(ctx, local, command.OutOrStdout())
+		},
+	}
+	flags.Bind(command.Flags())
+	return command
+}
+
+func printStatus(ctx context.Context, local *cluster.Local, w io.Writer) error {
+	members, err := local.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if len(members) == 0 {
+		fmt.Fprintln(w, "No cluster is running.")
+		return exitCode(cliflags.ExitFailure)
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "DAEMON\tSTATE\tPID\tADDRESS\tIN USE")
+	for _, member := range members {
+		if member.State != cluster.Running {
+			err = exitCode(cliflags.ExitFailure)
+		}
+		pid, use := "", ""
+		if member.State != cluster.Stopped {
+			pid = fmt.Sprint(member.PID)
+		}
+		if node := member.Node; node != nil {
+			use = fmt.Sprintf("%d of %d MB, %d of %d vcores",
+				node.Used.MemoryMB, node.Capacity.MemoryMB, node.Used.VCores, node.Capacity.VCores)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", member.Name, member.State, pid, member.Address, use)
+	}
+	table.Flush()
+	fmt.Fprintln(w, "Their logs are in", local.LogDir())
+	return err
+}
+
+func stopCluster(ctx context.Context, local *cluster.Local, w io.Writer) error {
+	stopped, err := local.Stop(ctx)
+	switch {
+	case err != nil:
+		return err
+	case stopped == 0:
+		fmt.Fprintln(w, "No cluster is running.")
+	default:
+		fmt.Fprintln(w, "The cluster has stopped.")
+	}
+	return nil
+}

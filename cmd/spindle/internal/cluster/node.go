@@ -1,0 +1,58 @@
+package cluster
+
+import (
+	"fmt"
+	"net"
+	"path/filepath"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/yarn"
+)
+
+// nodeSize shares the machine out, but leaves each node room for an
+// MRAppMaster and a task. A size that is configured is each node's, as in Hadoop.
+func nodeSize(c *conf.Conf, machine yarn.Resource, nodes int) yarn.Resource {
+	defaults := conf.New()
+	need := func(master, mapTask, reduceTask, step conf.Key[int]) int {
+		rounded := func(key conf.Key[int]) int {
+			return (max(key.Get(c), key.Get(defaults)) + step.Get(c) - 1) / step.Get(c) * step.Get(c)
+		}
+		return rounded(master) + max(rounded(mapTask), rounded(reduceTask))
+	}
+	size := machine
+	if conf.NMMemoryMB.Get(c) < 0 {
+		least := need(conf.AMMemoryMB, conf.MapMemoryMB, conf.ReduceMemoryMB, conf.MinAllocationMB)
+		size.MemoryMB = max(machine.MemoryMB/int64(nodes), int64(least))
+	}
+	if conf.NMVCores.Get(c) < 0 {
+		size.VCores = max(machine.VCores/nodes, need(conf.AMVCores, conf.MapVCores, conf.ReduceVCores, conf.MinAllocationVCores))
+	}
+	return size
+}
+
+// nodeDefines sets node i apart from the others. With an address of its own it
+// can use the same ports as they do, and is local to a DataNode on that address.
+func (l *Local) nodeDefines(name string, i int, size yarn.Resource) []string {
+	own := conf.New()
+	host := fmt.Sprint("127.0.0.", i)
+	_, port, _ := net.SplitHostPort(conf.NMAddress.Get(l.conf))
+	conf.NMHostname.Set(own, host)
+	conf.NMAddress.Set(own, net.JoinHostPort(host, port))
+	conf.NMBindHost.Set(own, "")
+	conf.NMMemoryMB.Set(own, int(size.MemoryMB))
+	conf.NMVCores.Set(own, size.VCores)
+	dirs := conf.NMLocalDirs.Get(l.conf)
+	if len(dirs) == 0 {
+		dirs = []string{l.home.ClusterDir()}
+	}
+	for at, dir := range dirs {
+		dirs[at] = filepath.Join(dir, name)
+	}
+	conf.NMLocalDirs.Set(own, dirs)
+
+	var defines []string
+	for _, property := range own.Properties() {
+		defines = append(defines, property.Name+"="+property.Value)
+	}
+	return defines
+}

@@ -1,0 +1,106 @@
+// Package daemon runs one daemon in the foreground.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strconv"
+	"syscall"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/daemonlog"
+	"github.com/spindle/spindle/internal/homestate"
+)
+
+// MemberFlag is how `cluster start` gives a daemon its Config.Member.
+const MemberFlag = "cluster-member"
+
+// Config is what any daemon runs with.
+type Config struct {
+	Conf *conf.Conf
+	// Member is the daemon's name in a started cluster, or empty if it is in none.
+	Member string
+	// Ready gets one line, once the daemon serves.
+	Ready io.Writer
+	Log   io.Writer
+}
+
+// Kind is a kind of daemon.
+type Kind struct {
+	// Command is the word after `spindle` that runs it.
+	Command string
+	title   string
+	bind    func(c *conf.Conf, home homestate.Home, log logrus.FieldLogger) (server, error)
+}
+
+// server is a daemon that has its ports.
+type server struct {
+	run func(context.Context) error
+	// ready, if there is one, is closed when the daemon can take work.
+	ready        <-chan struct{}
+	announcement homestate.Daemon
+}
+
+// Run serves until ctx ends.
+func (k Kind) Run(ctx context.Context, config Config) error {
+	home, err := homestate.Of(config.Conf)
+	if err != nil {
+		return err
+	}
+	log := daemonlog.New(config.Conf, config.Log)
+	server, err := k.bind(config.Conf, home, log)
+	if err != nil {
+		return explain(err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- server.run(ctx) }()
+	if server.ready != nil {
+		select {
+		case <-server.ready:
+		case err := <-done:
+			return explain(err)
+		}
+	}
+
+	withdraw, err := announce(home, config.Member, server.announcement)
+	if err != nil {
+		cancel()
+		return errors.Join(err, <-done)
+	}
+	defer withdraw()
+	fmt.Fprintf(config.Ready, "The %s is at %s\n", k.title, server.announcement.Address)
+	return <-done
+}
+
+func explain(err error) error {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%w\nStop what is using that port, or set another with -D; port 0 picks a free one", err)
+	}
+	return err
+}
+
+// announce lets the other processes of the home find the daemon, if any would look for it.
+func announce(home homestate.Home, member string, daemon homestate.Daemon) (withdraw func(), err error) {
+	daemon.PID = os.Getpid()
+	switch {
+	case member != "":
+		daemon.Name = member
+		announcement, err := home.ClusterDaemons().Announce(daemon)
+		// `cluster stop` takes the end of the announcement for the end of the process.
+		return func() { runtime.KeepAlive(announcement) }, err
+	case daemon.Staging != "":
+		daemon.Name = strconv.Itoa(daemon.PID)
+		announcement, err := home.HistoryServers().Announce(daemon)
+		return func() { announcement.Close() }, err
+	default:
+		return func() {}, nil
+	}
+}

@@ -1,0 +1,69 @@
+package daemon
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/homestate"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/jobhistory"
+	"github.com/spindle/spindle/shuffle"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/nodemanager"
+	"github.com/spindle/spindle/yarn/resourcemanager"
+)
+
+// The kinds of daemon.
+var (
+	ResourceManager = Kind{Command: "resourcemanager", title: "ResourceManager", bind: bindResourceManager}
+	NodeManager     = Kind{Command: "nodemanager", title: "NodeManager", bind: bindNodeManager}
+	History         = Kind{Command: "history", title: "history server", bind: bindHistory}
+)
+
+func bindResourceManager(c *conf.Conf, home homestate.Home, log logrus.FieldLogger) (server, error) {
+	timestamp, err := home.NextClusterTimestamp(time.Now())
+	if err != nil {
+		return server{}, err
+	}
+	rm, err := resourcemanager.New(resourcemanager.Config{Conf: c, Log: log, ClusterTimestamp: timestamp})
+	if err != nil {
+		return server{}, err
+	}
+	bound := conf.New()
+	rm.Configure(bound)
+	settings := map[string]string{}
+	for _, property := range bound.Properties() {
+		settings[property.Name] = property.Value
+	}
+	return server{run: rm.Run, announcement: homestate.Daemon{Address: conf.RMAddress.Get(bound), Settings: settings}}, nil
+}
+
+func bindNodeManager(c *conf.Conf, _ homestate.Home, log logrus.FieldLogger) (server, error) {
+	nm, err := nodemanager.New(nodemanager.Config{Conf: c, Log: log, Services: []yarn.AuxiliaryService{shuffle.NewService(c, log)}})
+	if err != nil {
+		return server{}, err
+	}
+	return server{run: nm.Run, ready: nm.Registered(), announcement: homestate.Daemon{Address: nm.NodeID().String()}}, nil
+}
+
+func bindHistory(c *conf.Conf, home homestate.Home, log logrus.FieldLogger) (server, error) {
+	staging, err := vfs.StagingRoot(c)
+	if err != nil {
+		return server{}, fmt.Errorf("%s: %w", conf.StagingDir.Name(), err)
+	}
+	history, err := jobhistory.New(jobhistory.Config{Conf: c, Log: log})
+	if err != nil {
+		if other, alive, _ := home.ClusterDaemons().Find(homestate.HistoryServer); alive {
+			err = fmt.Errorf("%w\nThe cluster that is started here already serves history, at %s", err, other.Address)
+		}
+		return server{}, err
+	}
+	return server{run: history.Run, announcement: homestate.Daemon{
+		Address:  "http://" + history.Address() + "/jobhistory",
+		Settings: map[string]string{conf.HistoryWebAddress.Name(): history.Address()},
+		Staging:  staging.String(),
+	}}, nil
+}

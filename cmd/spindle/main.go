@@ -1,0 +1,88 @@
+// Command spindle runs MapReduce jobs, and the daemons that they run on.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/spindle/spindle/examples/sort"
+	"github.com/spindle/spindle/examples/wordcount"
+	"github.com/spindle/spindle/internal/cliflags"
+	"github.com/spindle/spindle/mrclient"
+)
+
+func main() {
+	builtIns := []mrclient.Program{wordcount.Job, sort.Job}
+	mrclient.ServeRole(builtIns...)
+
+	err := rootCommand(builtIns).Execute()
+	if code := exitCode(0); errors.As(err, &code) {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+	}
+	os.Exit(cliflags.ExitCode(err))
+}
+
+// exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+func rootCommand(builtIns []mrclient.Program) *cobra.Command {
+	root := group("spindle", "Spindle runs MapReduce jobs, on this machine or on a YARN cluster",
+		runCommand(builtIns), clusterCommand())
+	root.AddCommand(daemonCommands()...)
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(wrongCall)
+	return root
+}
+
+// group is a command that only holds others. Left to cobra, a misspelt one would exit with 0.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{
+		Use:                        name,
+		Short:                      summary,
+		Args:                       cobra.ArbitraryArgs,
+		SuggestionsMinimumDistance: 2,
+		DisableFlagsInUseLine:      true,
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				command.PrintErr(command.UsageString())
+				return exitCode(cliflags.ExitWrongCall)
+			}
+			problem := fmt.Sprintf("unknown command %q", args[0])
+			if similar := command.SuggestionsFor(args[0]); len(similar) > 0 {
+				problem += fmt.Sprintf(" (%q is near it)", similar[0])
+			}
+			return wrongCall(command, errors.New(problem))
+		},
+	}
+	command.AddCommand(commands...)
+	return command
+}
+
+func wrongCall(command *cobra.Command, err error) error {
+	return cliflags.WrongCall(fmt.Errorf("%w; see `%s --help`", err, command.CommandPath()))
+}
+
+func noArguments(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return wrongCall(command, fmt.Errorf("unexpected argument %q", args[0]))
+	}
+	return nil
+}
+
+// untilSignal ends at the first SIGINT or SIGTERM. A second one ends the process.
+func untilSignal(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(parent, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

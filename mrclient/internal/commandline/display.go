@@ -1,0 +1,110 @@
+package commandline
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"github.com/spindle/spindle/internal/mrwire"
+)
+
+// screen is where progress is drawn, with messages above it.
+type screen interface {
+	draw(maps, reduces mrwire.Tasks)
+	say(message string)
+	close()
+}
+
+// display is the submit.Observer that tells the user.
+type display struct {
+	screen
+	lastCause string
+}
+
+func newDisplay(w io.Writer) *display {
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		return &display{screen: newBars(w)}
+	}
+	return &display{screen: &lines{w: w, now: time.Now}}
+}
+
+func (d *display) Progressed(maps, reduces mrwire.Tasks) { d.draw(maps, reduces) }
+
+func (d *display) Waiting(reason string) { d.say("Waiting: " + printable(reason)) }
+
+func (d *display) AttemptFailed(failure mrwire.Failure) {
+	message := failure.Attempt.String() + " failed"
+	if failure.Host != "" {
+		message += " on " + failure.Host
+	}
+	if failure.Retried {
+		message += " and will be retried"
+	}
+	if failure.Cause == d.lastCause {
+		message += ", with the same cause"
+	} else {
+		message += ": " + indented(failure.Cause)
+	}
+	d.lastCause = failure.Cause
+	d.say(printable(message))
+}
+
+// A log gets a line for each step of progress, and for any progress at all
+// after a quiet time.
+const (
+	stepPercent = 10
+	quietTime   = 5 * time.Second
+)
+
+// lines is the screen for a pipe or a file.
+type lines struct {
+	w   io.Writer
+	now func() time.Time
+
+	lastLine  string
+	lastSteps [2]int
+	lastTime  time.Time
+}
+
+func (l *lines) draw(maps, reduces mrwire.Tasks) {
+	line := fmt.Sprintf("map %d%% (%d/%d)", percent(maps), maps.Succeeded, maps.Total)
+	if reduces.Total > 0 {
+		line += fmt.Sprintf("  reduce %d%% (%d/%d)", percent(reduces), reduces.Succeeded, reduces.Total)
+	}
+	steps, now := [2]int{percent(maps) / stepPercent, percent(reduces) / stepPercent}, l.now()
+	if line != l.lastLine && (steps != l.lastSteps || now.Sub(l.lastTime) >= quietTime) {
+		l.lastLine, l.lastSteps, l.lastTime = line, steps, now
+		l.say(line)
+	}
+}
+
+func (l *lines) say(message string) { fmt.Fprintln(l.w, message) }
+func (l *lines) close()             {}
+
+// percent is 100 only when every task has succeeded.
+func percent(tasks mrwire.Tasks) int {
+	if tasks.Succeeded == tasks.Total {
+		return 100
+	}
+	return min(int(tasks.Progress*100), 99)
+}
+
+// indented sets the later lines of text, such as a stack, under its first.
+func indented(text string) string {
+	return strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    ")
+}
+
+// printable stops text that came from a job's input from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,145 @@
+// Package commandline runs jobs for a person at a shell: it takes the common
+// flags, shows progress, prints the result and gives the exit code.
+package commandline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/spindle/spindle/internal/cliflags"
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/mrclient/internal/submit"
+)
+
+// Options are the flags that every job takes.
+type Options = cliflags.Job
+
+// Bind declares -D, --conf, --reduces, --queue, --overwrite, --detach and --json.
+func Bind(flags *pflag.FlagSet) *Options {
+	options := new(Options)
+	options.Bind(flags)
+	return options
+}
+
+// WrongCall marks err as a fault in the command line, which exits with 2.
+func WrongCall(err error) error { return cliflags.WrongCall(err) }
+
+// Exit prints err, if there is one, and returns the exit code for it.
+func Exit(stderr io.Writer, err error) int {
+	// An error that a driver has wrapped says something new.
+	if _, shown := err.(shownError); err != nil && !shown { //nolint:errorlint // see above
+		fmt.Fprintln(stderr, "Error:", printable(err.Error()))
+	}
+	return cliflags.ExitCode(err)
+}
+
+// shownError is an error that the user has already read.
+type shownError struct{ error }
+
+func (s shownError) Unwrap() error { return s.error }
+
+// Session is one command, which runs any number of jobs, one at a time, on one cluster.
+type Session struct {
+	options        *Options
+	stdout, stderr io.Writer
+	client         *submit.Client
+	// last is the latest job that was submitted, or nil.
+	last *submit.Result
+}
+
+// Open loads the configuration and chooses the cluster. It starts nothing.
+func Open(options *Options, stdout, stderr io.Writer) (*Session, error) {
+	c, err := options.Load()
+	if err != nil {
+		return nil, WrongCall(err)
+	}
+	client, err := submit.NewClient(c)
+	if err != nil {
+		return nil, err
+	}
+	if options.Detach && client.Cluster().Kind == submit.Embedded {
+		return nil, errors.Join(WrongCall(errors.New(
+			"--detach needs a cluster that outlives this command, and this job would run on an embedded one: "+
+				"run `spindle cluster start`, or name a cluster with --conf")), client.Close())
+	}
+	return &Session{options: options, stdout: stdout, stderr: stderr, client: client}, nil
+}
+
+// Conf is the configuration, with that of a started cluster beneath it.
+func (s *Session) Conf() *conf.Conf { return s.client.Conf() }
+
+// FS reaches the file systems that Conf describes.
+func (s *Session) FS() vfs.FS { return s.client.FS() }
+
+// Run submits a job and, without --detach, shows its progress until it ends. A
+// job that does not succeed is an error. SIGINT, SIGTERM or the end of ctx
+// kills the job.
+func (s *Session) Run(ctx context.Context, request submit.Request) (submit.Result, error) {
+	began := time.Now()
+	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stopSignals()
+	context.AfterFunc(ctx, stopSignals) // a second Ctrl-C ends the process
+
+	request.Overwrite = request.Overwrite || s.options.Overwrite
+	job, err := s.client.Submit(ctx, request)
+	switch {
+	case errors.As(err, new(submit.Refusal)):
+		return submit.Result{}, WrongCall(err)
+	case err != nil && ctx.Err() != nil:
+		return submit.Result{}, errors.New("interrupted before the job began")
+	case err != nil:
+		return submit.Result{}, err
+	}
+	result := job.Result()
+	s.last = &result
+	fmt.Fprintf(s.stderr, "Submitted %s to %s\n", result.ID, s.client.Cluster())
+	if s.options.Detach {
+		if !s.options.JSON {
+			fmt.Fprintln(s.stdout, result.ID)
+		}
+		fmt.Fprintln(s.stderr, "When it ends, its history will be at", result.HistoryURL)
+		return result, nil
+	}
+
+	if result, err = s.watch(ctx, job); err != nil {
+		return result, err
+	}
+	summary{result, request.Output, time.Since(began), s.client.HistoryIsServed(ctx)}.write(s.stderr)
+	if result.State != submit.Succeeded {
+		return result, shownError{errors.New(verdict(result))}
+	}
+	return result, nil
+}
+
+func (s *Session) watch(ctx context.Context, job *submit.Job) (submit.Result, error) {
+	display := newDisplay(s.stderr)
+	defer display.close()
+	result, err := job.Wait(ctx, display)
+	if err != nil && ctx.Err() != nil {
+		display.say(fmt.Sprintf("Interrupted: killing %s", result.ID))
+		return job.Kill(context.WithoutCancel(ctx))
+	}
+	return result, err
+}
+
+// Close prints err and, with --json, the last job. It stops an embedded cluster.
+func (s *Session) Close(err error) (exitCode int) {
+	if closeErr := s.client.Close(); closeErr != nil {
+		fmt.Fprintln(s.stderr, "Warning:", closeErr) // the job's result stands
+	}
+	if s.options.JSON && s.last != nil {
+		if writeErr := writeJSON(s.stdout, *s.last); err == nil {
+			err = writeErr
+		}
+	}
+	return Exit(s.stderr, err)
+}

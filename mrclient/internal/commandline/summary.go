@@ -1,0 +1,145 @@
+package commandline
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/mrclient/internal/submit"
+)
+
+// shownCounters bounds the job's own counters in a summary.
+const shownCounters = 12
+
+// summary is what a person reads when a job ends.
+type summary struct {
+	submit.Result
+	output        vfs.Path
+	elapsed       time.Duration
+	historyServed bool
+}
+
+func (s summary) write(w io.Writer) {
+	var text strings.Builder
+	row := func(name, value string) { fmt.Fprintf(&text, "  %-8s %s\n", name, value) }
+	if s.State == submit.Succeeded {
+		fmt.Fprintf(&text, "%s succeeded in %.2f s\n", s.ID, s.elapsed.Seconds())
+		s.describeWork(row)
+	} else {
+		fmt.Fprintln(&text, indented(verdict(s.Result)))
+	}
+	if s.Logs != "" && s.State == submit.Failed {
+		row("Logs", s.Logs)
+	}
+	if s.HasHistory {
+		row("History", s.HistoryURL)
+		if !s.historyServed {
+			row("", "No history server is running: `spindle history` will serve this link.")
+		}
+	}
+	fmt.Fprint(w, printable(text.String()))
+}
+
+// verdict says why a job did not succeed.
+func verdict(result submit.Result) string {
+	if result.State == submit.Killed {
+		return fmt.Sprintf("%s was killed: %s", result.ID, cmp.Or(result.Diagnostics, "no reason was given"))
+	}
+	return fmt.Sprintf("%s failed: %s", result.ID, cmp.Or(result.Diagnostics, "no cause was given"))
+}
+
+func (s summary) describeWork(row func(name, value string)) {
+	get := s.Counters.Get
+	tasks := count(int64(s.Maps), "map") + ", " + count(int64(s.Reduces), "reduce")
+	if s.Uber {
+		tasks += ", run inside the MRAppMaster (uber)"
+	}
+	if local := get(counters.DataLocalMaps); local > 0 {
+		tasks += "; " + count(local, "data-local map")
+	}
+	if failed := get(counters.NumFailedMaps) + get(counters.NumFailedReduces); failed > 0 {
+		tasks += "; " + count(failed, "failed attempt")
+	}
+	row("Tasks", tasks)
+	row("Input", count(get(counters.MapInputRecords), "record")+", "+size(get(counters.InputBytesRead)))
+	written := get(counters.MapOutputRecords)
+	if s.Reduces > 0 {
+		row("Shuffle", count(get(counters.ReduceInputRecords), "record")+", "+size(get(counters.ReduceShuffleBytes)))
+		written = get(counters.ReduceOutputRecords)
+	}
+	row("Output", count(written, "record")+", "+size(get(counters.OutputBytesWritten))+" in "+s.output.Display())
+	heading := "Counters"
+	for _, line := range ownCounters(s.Counters) {
+		row(heading, line)
+		heading = ""
+	}
+}
+
+// ownCounters lists the counters that the job's author declared.
+func ownCounters(values counters.Values) []string {
+	var lines []string
+	for _, group := range slices.Sorted(maps.Keys(values)) {
+		if strings.HasPrefix(group, "org.apache.hadoop.") {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(values[group])) {
+			lines = append(lines, fmt.Sprintf("%s: %s = %s", group, name, grouped(values[group][name])))
+		}
+	}
+	if more := len(lines) - shownCounters; more > 0 {
+		lines = append(lines[:shownCounters], fmt.Sprintf("and %d more, which --json shows", more))
+	}
+	return lines
+}
+
+func count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return grouped(n) + " " + noun
+}
+
+// grouped writes 1234567 as 1,234,567.
+func grouped(n int64) string {
+	text := strconv.FormatInt(n, 10)
+	for at := len(text) - 3; at > 0 && text[at-1] != '-'; at -= 3 {
+		text = text[:at] + "," + text[at:]
+	}
+	return text
+}
+
+func size(bytes int64) string {
+	if bytes < 1024 {
+		return count(bytes, "byte")
+	}
+	value, units := float64(bytes)/1024, "KMGTPE"
+	for value >= 1024 {
+		value, units = value/1024, units[1:]
+	}
+	return fmt.Sprintf("%.1f %ciB", value, units[0])
+}
+
+// writeJSON prints the object that --json promises.
+func writeJSON(w io.Writer, result submit.Result) error {
+	if result.Counters == nil {
+		result.Counters = counters.Values{}
+	}
+	return json.NewEncoder(w).Encode(struct {
+		JobID      mrid.JobID      `json:"job_id"`
+		State      submit.State    `json:"state"`
+		Uber       bool            `json:"uber"`
+		Maps       int             `json:"maps"`
+		Reduces    int             `json:"reduces"`
+		HistoryURL string          `json:"history_url"`
+		Counters   counters.Values `json:"counters"`
+	}{result.ID, result.State, result.Uber, result.Maps, result.Reduces, result.HistoryURL, result.Counters})
+}

@@ -1,0 +1,162 @@
+// Package embedded runs a ResourceManager and a NodeManager inside the client.
+// They are the daemons of any cluster: containers are processes, and map output
+// crosses a socket.
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/daemonlog"
+	"github.com/spindle/spindle/internal/homestate"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/shuffle"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/client"
+	"github.com/spindle/spindle/yarn/nodemanager"
+	"github.com/spindle/spindle/yarn/resourcemanager"
+)
+
+const loopback = "127.0.0.1"
+
+// CleanUp removes what the jobs of a cluster that is gone left outside its state folder.
+type CleanUp func(clusterTimestamp int64) error
+
+// Cluster is a running embedded cluster.
+type Cluster struct {
+	home homestate.Home
+	conf *conf.Conf
+	// key is never stored, so only this process can submit to the cluster.
+	key     []byte
+	state   stateDir
+	cleanUp CleanUp
+	logFile *os.File
+	rm, nm  *daemon
+	sweep   sync.WaitGroup
+}
+
+// Start returns once the node has registered. cleanUp is called for this
+// cluster when it stops, and for each earlier one whose client was killed.
+func Start(ctx context.Context, c *conf.Conf, cleanUp CleanUp) (*Cluster, error) {
+	home, err := homestate.Of(c)
+	if err != nil {
+		return nil, err
+	}
+	logFile, err := openLog(home)
+	if err != nil {
+		return nil, err
+	}
+	state, stale, err := claimStateDir(home)
+	if err != nil {
+		return nil, errors.Join(err, logFile.Close())
+	}
+	cluster := &Cluster{home: home, conf: c.Clone(), key: rpc.NewSecret(), state: state, cleanUp: cleanUp, logFile: logFile}
+	log := daemonlog.New(c, logFile).WithField("cluster", state.timestamp)
+	cluster.sweep.Go(func() {
+		for _, dir := range stale {
+			if err := dir.remove(cleanUp); err != nil {
+				log.WithError(err).Warn("cannot clean up after an earlier run")
+			}
+		}
+	})
+	if err := cluster.startDaemons(ctx, log); err != nil {
+		return nil, errors.Join(err, cluster.Stop())
+	}
+	return cluster, nil
+}
+
+// configure keeps the daemons to free loopback ports and to the home, whatever
+// the configuration says about the daemons of some other cluster.
+func (c *Cluster) configure() {
+	for _, key := range []conf.Key[string]{conf.RMAddress, conf.RMSchedulerAddress, conf.RMTrackerAddress, conf.NMAddress} {
+		key.Set(c.conf, loopback+":0")
+	}
+	conf.RMBindHost.Set(c.conf, "")
+	conf.NMBindHost.Set(c.conf, "")
+	conf.ShufflePort.Set(c.conf, 0)
+	conf.NMAuxServices.Set(c.conf, []string{shuffle.ServiceName})
+	conf.NMLocalDirs.Set(c.conf, []string{filepath.Join(c.state.path(), "nm-local-dir")})
+	conf.NMLogDirs.Set(c.conf, nil)
+}
+
+func (c *Cluster) startDaemons(ctx context.Context, log logrus.FieldLogger) error {
+	c.configure()
+	rm, err := resourcemanager.New(resourcemanager.Config{
+		Conf: c.conf.Clone(), Log: log.WithField("daemon", "resourcemanager"), Key: c.key, ClusterTimestamp: c.state.timestamp,
+	})
+	if err != nil {
+		return err
+	}
+	c.rm = run(rm.Run)
+	rm.Configure(c.conf)
+
+	log = log.WithField("daemon", "nodemanager")
+	nm, err := nodemanager.New(nodemanager.Config{
+		Conf: c.conf, Log: log, Key: c.key, Embedded: true,
+		Services: []yarn.AuxiliaryService{shuffle.NewService(c.conf, log)},
+	})
+	if err != nil {
+		return err
+	}
+	c.nm = run(nm.Run)
+	select {
+	case <-nm.Registered():
+		return nil
+	case <-c.nm.done:
+		return errors.New("its NodeManager stopped")
+	case <-c.rm.done:
+		return errors.New("its ResourceManager stopped")
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Dial returns a client of the cluster's ResourceManager.
+func (c *Cluster) Dial() (*client.Client, error) { return client.NewWithKey(c.conf, c.key) }
+
+// Logs is the folder of an application's container logs, which outlive the cluster.
+func (c *Cluster) Logs(id yarn.ApplicationID) string { return c.home.Join("userlogs", id.String()) }
+
+// Stop kills any containers and removes the state folder. Call it once.
+func (c *Cluster) Stop() error {
+	err := errors.Join(c.nm.stop(), c.rm.stop())
+	if removeErr := c.state.remove(c.cleanUp); removeErr != nil {
+		err = errors.Join(err, fmt.Errorf("cannot clean up after the embedded cluster: %w", removeErr))
+	}
+	c.sweep.Wait()
+	return errors.Join(err, c.logFile.Close())
+}
+
+// daemon is a Run method that is running.
+type daemon struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+	err    error
+}
+
+func run(serve func(context.Context) error) *daemon {
+	ctx, cancel := context.WithCancel(context.Background())
+	d := &daemon{cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(d.done)
+		d.err = serve(ctx)
+	}()
+	return d
+}
+
+// stop accepts a daemon that was never started.
+func (d *daemon) stop() error {
+	if d == nil {
+		return nil
+	}
+	d.cancel()
+	<-d.done
+	return d.err
+}

@@ -1,0 +1,123 @@
+package submit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/homestate"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/mrclient/internal/embedded"
+	"github.com/spindle/spindle/yarn"
+	yarnclient "github.com/spindle/spindle/yarn/client"
+)
+
+// Client submits jobs to one cluster. It is safe for concurrent use, and shares
+// nothing with other Clients.
+type Client struct {
+	conf    *conf.Conf
+	fs      *vfs.Mux
+	home    homestate.Home
+	cluster Cluster
+
+	mu sync.Mutex
+	// rm and embedded are nil until the first job.
+	rm       *yarnclient.Client
+	embedded *embedded.Cluster
+}
+
+// NewClient chooses the cluster. It neither starts nor calls it.
+func NewClient(c *conf.Conf) (*Client, error) {
+	home, err := homestate.Of(c)
+	if err != nil {
+		return nil, err
+	}
+	cluster, c, err := chooseCluster(c.Clone(), home)
+	if err != nil {
+		return nil, err
+	}
+	conf.Home.Set(c, string(home)) // a container's environment would give another
+	return &Client{conf: c, fs: vfs.New(c), home: home, cluster: cluster}, nil
+}
+
+// Conf is the client's configuration, with that of a started cluster beneath it.
+func (c *Client) Conf() *conf.Conf { return c.conf }
+
+// FS reaches the file systems that Conf describes, until Close.
+func (c *Client) FS() vfs.FS { return c.fs }
+
+// Cluster says where jobs go.
+func (c *Client) Cluster() Cluster { return c.cluster }
+
+// Close stops an embedded cluster, with any jobs on it. Jobs on other clusters go on.
+func (c *Client) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var err error
+	if c.rm != nil {
+		err = c.rm.Close()
+	}
+	if c.embedded != nil {
+		err = errors.Join(err, c.embedded.Stop())
+	}
+	return errors.Join(err, c.fs.Close())
+}
+
+// connect returns the line to the ResourceManager, which it starts if it is embedded.
+func (c *Client) connect(ctx context.Context) (*yarnclient.Client, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var err error
+	switch {
+	case c.rm != nil:
+	case c.cluster.Kind != Embedded:
+		c.rm, err = yarnclient.New(c.conf)
+	default:
+		if c.embedded == nil {
+			if c.embedded, err = embedded.Start(ctx, c.conf, c.removeStagedJobs); err != nil {
+				return nil, fmt.Errorf("cannot start an embedded cluster: %w", err)
+			}
+		}
+		c.rm, err = c.embedded.Dial()
+	}
+	return c.rm, err
+}
+
+// newApplication is the first call for each job, so it is the one that finds a cluster down.
+func (c *Client) newApplication(ctx context.Context, rm *yarnclient.Client) (id yarn.ApplicationID, maximum yarn.Resource, err error) {
+	ctx, cancel := context.WithTimeout(ctx, conf.ClientConnectTimeout.Get(c.conf))
+	defer cancel()
+	id, maximum, err = rm.NewApplication(ctx)
+	switch {
+	case c.cluster.Kind == Embedded:
+	case errors.Is(err, yarn.ErrUnreachable) || errors.Is(err, context.DeadlineExceeded):
+		err = fmt.Errorf("%s does not answer: %w\nStart it, correct %s, or %s", c.cluster, err, conf.RMAddress.Name(), runEmbedded())
+	case errors.Is(err, yarn.ErrInvalidToken):
+		err = fmt.Errorf("%s refused this client: %w\n%s must name a copy of that cluster's key, and names %s",
+			c.cluster, err, conf.ClusterKeyFile.Name(), conf.ClusterKeyFile.Get(c.conf))
+	}
+	return id, maximum, err
+}
+
+// removeStagedJobs removes what the jobs of a ResourceManager that is gone have left in staging.
+func (c *Client) removeStagedJobs(clusterTimestamp int64) error {
+	root, err := vfs.StagingRoot(c.conf)
+	if err != nil {
+		return err
+	}
+	entries, _ := c.fs.List(jobsFolder(root)) // missing, if no job came as far as staging
+	for _, entry := range entries {
+		if id, notAJob := mrid.ParseJobID(entry.Path.Base()); notAJob == nil && id.ClusterTimestamp == clusterTimestamp {
+			err = errors.Join(err, c.fs.RemoveAll(entry.Path))
+		}
+	}
+	return err
+}
+
+// jobsFolder holds the staging folders of this user's jobs, where Hadoop has them.
+func jobsFolder(stagingRoot vfs.Path) vfs.Path {
+	return stagingRoot.Join(conf.UserName(), ".staging")
+}

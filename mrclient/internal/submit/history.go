@@ -1,0 +1,45 @@
+package submit
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/homestate"
+	"github.com/spindle/spindle/internal/vfs"
+)
+
+// historyDialLimit bounds a question whose answer only adds a remark.
+const historyDialLimit = time.Second
+
+// HistoryIsServed reports whether a server would answer the history links of this client's jobs.
+func (c *Client) HistoryIsServed(ctx context.Context) bool {
+	if _, found := c.historyServerOfHome(); found || c.cluster.Kind != Named {
+		return found
+	}
+	dialer := net.Dialer{Timeout: historyDialLimit}
+	connection, err := dialer.DialContext(context.WithoutCancel(ctx), "tcp", conf.HistoryWebAddress.Get(c.conf))
+	if err == nil {
+		connection.Close()
+	}
+	return err == nil
+}
+
+// historyServerOfHome finds a live server that shows the jobs of this client.
+// To try the port would not do: a server there may be that of another home.
+func (c *Client) historyServerOfHome() (address string, found bool) {
+	staging, err := vfs.StagingRoot(c.conf)
+	if err != nil {
+		return "", false
+	}
+	for _, registry := range []homestate.Registry{c.home.ClusterDaemons(), c.home.HistoryServers()} {
+		daemons, _ := registry.Alive() // a link is not worth failing a job for
+		for _, daemon := range daemons {
+			if daemon.Staging == staging.String() {
+				return daemon.Settings[conf.HistoryWebAddress.Name()], true
+			}
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,129 @@
+package submit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/jobhistory"
+	"github.com/spindle/spindle/mrappmaster"
+	"github.com/spindle/spindle/mrclient/internal/executables"
+	"github.com/spindle/spindle/yarn"
+)
+
+// Submit stages a job and hands it to the cluster. A request that cannot work
+// gives a Refusal.
+func (c *Client) Submit(ctx context.Context, request Request) (*Job, error) {
+	jobConf := cmp.Or(request.Conf, c.conf).Clone()
+	stagingRoot, executable, err := c.check(request, jobConf)
+	if err != nil {
+		return nil, Refusal{err}
+	}
+	if address, found := c.historyServerOfHome(); found {
+		conf.HistoryWebAddress.Set(jobConf, address)
+	}
+
+	rm, err := c.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	application, maximum, err := c.newApplication(ctx, rm)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkSizes(jobConf, maximum); err != nil {
+		return nil, Refusal{err}
+	}
+	id := mrid.JobID(application)
+	job := &Job{
+		rm: rm, fs: c.fs, conf: jobConf, staging: jobsFolder(stagingRoot).Join(id.String()),
+		result: Result{ID: id, State: Preparing, HistoryURL: jobhistory.URL(jobConf, id)},
+	}
+	if c.cluster.Kind == Embedded {
+		job.result.Logs = c.embedded.Logs(application)
+	}
+
+	submission, err := c.stage(job, request, executable)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot stage the job in %s: %w", stagingRoot.Display(), err), job.unstage())
+	}
+	if err := job.submit(ctx, submission); err != nil {
+		return nil, errors.Join(err, job.unstage())
+	}
+	return job, nil
+}
+
+// check finds what is wrong with a request without changing anything.
+func (c *Client) check(request Request, jobConf *conf.Conf) (stagingRoot vfs.Path, executable vfs.Info, err error) {
+	if err := jobConf.Check(); err != nil {
+		return stagingRoot, executable, err
+	}
+	if stagingRoot, err = vfs.StagingRoot(jobConf); err != nil {
+		return stagingRoot, executable, fmt.Errorf("%s: %w", conf.StagingDir.Name(), err)
+	}
+	err = checkOutput(c.fs, request,
+		protected{"Spindle's home folder", vfs.LocalPath(string(c.home))},
+		protected{"the staging folder", jobsFolder(stagingRoot)})
+	path := request.Executable
+	if err == nil && path.IsZero() {
+		path, err = executables.Running()
+	}
+	if err != nil {
+		return stagingRoot, executable, err
+	}
+	if executable, err = c.fs.Stat(path); err != nil {
+		return stagingRoot, executable, fmt.Errorf("the job's executable: %w", err)
+	}
+	return stagingRoot, executable, nil
+}
+
+// checkSizes refuses containers that the cluster would never grant.
+func checkSizes(c *conf.Conf, maximum yarn.Resource) error {
+	type size struct{ memoryMB, vcores conf.Key[int] }
+	sizes := []size{{conf.AMMemoryMB, conf.AMVCores}, {conf.MapMemoryMB, conf.MapVCores}}
+	if conf.JobReduces.Get(c) > 0 {
+		sizes = append(sizes, size{conf.ReduceMemoryMB, conf.ReduceVCores})
+	}
+	tooLarge := func(key, clusterKey, nodeKey conf.Key[int]) error {
+		return fmt.Errorf("%s=%d is more than the cluster's largest container, of %s: lower it, or raise %s and %s on the cluster",
+			key.Name(), key.Get(c), maximum, clusterKey.Name(), nodeKey.Name())
+	}
+	for _, size := range sizes {
+		if int64(size.memoryMB.Get(c)) > maximum.MemoryMB {
+			return tooLarge(size.memoryMB, conf.MaxAllocationMB, conf.NMMemoryMB)
+		}
+		if size.vcores.Get(c) > maximum.VCores {
+			return tooLarge(size.vcores, conf.MaxAllocationVCores, conf.NMVCores)
+		}
+	}
+	return nil
+}
+
+func (c *Client) stage(job *Job, request Request, executable vfs.Info) (yarn.Submission, error) {
+	jobs := job.staging.Parent()
+	if jobs.Scheme != vfs.Local {
+		// Made on the way to a private folder, the root would be closed to other users.
+		if err := c.fs.MkdirAll(jobs.Parent(), 0o755); err != nil {
+			return yarn.Submission{}, err
+		}
+	}
+	pool := executables.Pool{FS: c.fs, Jobs: jobs, Memo: c.home.Join("digests.json"), Keep: conf.StagedExecutables.Get(job.conf)}
+	now := time.Now()
+	file, err := pool.Stage(executable, job.staging, now)
+	if err != nil {
+		return yarn.Submission{}, err
+	}
+	file.Link = task.ExecutableLink
+	return mrappmaster.Submission(c.fs, task.Spec{
+		ID: job.result.ID, User: conf.UserName(), SubmitTime: now,
+		Job: request.Job, Params: request.Params,
+		Inputs: request.Inputs, Output: request.Output, Overwrite: request.Overwrite,
+		Staging: job.staging, Files: []task.File{file},
+	}, job.conf)
+}
