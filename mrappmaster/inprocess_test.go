@@ -1,0 +1,60 @@
+package mrappmaster_test
+
+import (
+	"context"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/jobevent"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/mrappmaster"
+)
+
+func inProcessJob(t *testing.T, code letters) task.Job {
+	c := conf.New()
+	return task.Job{Spec: newSpec(t, mrid.JobID{ClusterTimestamp: 7, Sequence: 1}, code), Conf: c, FS: vfs.New(c), Code: &code}
+}
+
+func TestRunInProcess(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	for name, test := range map[string]struct {
+		code  letters
+		cause string
+		files map[string]string
+	}{
+		"too big for uber": {code: letters{Maps: 12, Reduces: 2}, files: map[string]string{"_SUCCESS": "", "r0": "acegik", "r1": "bdfhjl"}},
+		"no reduces":       {code: letters{Maps: 2}, files: map[string]string{"_SUCCESS": "", "m0": "a", "m1": "b"}},
+		"no maps":          {code: letters{Reduces: 1}, files: map[string]string{"_SUCCESS": "", "r0": ""}},
+		"no tasks":         {files: map[string]string{"_SUCCESS": ""}},
+		"plan fails":       {code: letters{Mishaps: map[string]string{"plan": "error"}}, cause: "boom in plan"},
+		"plan panics":      {code: letters{Mishaps: map[string]string{"plan": "panic"}}, cause: "panic: boom in plan"},
+		"reduce panics":    {code: letters{Maps: 1, Reduces: 2, Mishaps: map[string]string{"r1.0": "panic"}}, cause: "panic: boom in r1.0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			job, want := inProcessJob(t, test.code), jobevent.Succeeded
+			if test.cause != "" {
+				want = jobevent.Failed
+			}
+			checkEnd(t, job.Spec, mrappmaster.RunInProcess(t.Context(), job, t.TempDir()), want, test.cause, test.files)
+		})
+	}
+}
+
+func TestCancellingKillsAJobInProcess(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	for _, waiter := range []string{"plan", "m1.0"} {
+		code := letters{Maps: 3, Mishaps: map[string]string{waiter: "wait"}}
+		arrival := openGate(t, &code)
+		job, localDir := inProcessJob(t, code), t.TempDir()
+		ctx, cancel := context.WithCancel(t.Context())
+		ended := make(chan *jobevent.Job)
+		go func() { ended <- mrappmaster.RunInProcess(ctx, job, localDir) }()
+		arrival()
+		cancel()
+		checkEnd(t, job.Spec, <-ended, jobevent.Killed, "The job was killed", nil)
+	}
+}
