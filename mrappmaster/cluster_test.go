@@ -46,6 +46,7 @@ func startCluster(t *testing.T) cluster {
 		address.Set(c, "127.0.0.1:0")
 	}
 	conf.ShufflePort.Set(c, 0)
+	conf.NMKillDelay.Set(c, time.Minute) // so that a busy machine does not cut a master's clean-up short
 	conf.NMVCores.Set(c, 4)
 	conf.NMMemoryMB.Set(c, 8192)
 	log := logrus.New()
@@ -221,6 +222,19 @@ func TestOnACluster(t *testing.T) {
 	t.Run("an oversized task fails the job", func(t *testing.T) {
 		s := c.submit(t, letters{Maps: 1}, "mapreduce.map.memory.mb=100000")
 		checkEnd(t, s.spec, s.history(), jobevent.Failed, "a map needs 100000 MB", nil)
+	})
+
+	t.Run("kill through the ResourceManager", func(t *testing.T) {
+		code := letters{Maps: 1, Mishaps: map[string]string{"m0.0": "wait"}}
+		arrival := openGate(t, &code)
+		s := c.submit(t, code, noUber)
+		arrival()
+		kill := sync.OnceFunc(func() { must(t, c.client.Kill(s.ctx, yarn.ApplicationID(s.spec.ID), "")) })
+		_, err := s.dial(asIssued).Watch(s.ctx, s.spec.ID, func(mrwire.Report) { kill() })
+		must(t, err)
+		job, err := jobhistory.Load(vfs.New(c.conf), c.conf, s.spec.ID)
+		must(t, err)
+		checkEnd(t, s.spec, job, jobevent.Killed, "The job was killed because", nil)
 	})
 
 	t.Run("kill", func(t *testing.T) {

@@ -263,9 +263,10 @@ func (w *world) checkEnd(maxAttempts int) {
 	for _, t := range w.history.Tasks {
 		failures := 0
 		for _, a := range t.Attempts {
-			if a.State == jobevent.Running {
+			switch a.State {
+			case jobevent.Running:
 				w.t.Errorf("%s never ended", a.ID)
-			} else if a.State == jobevent.Failed {
+			case jobevent.Failed:
 				failures++
 			}
 		}

@@ -69,5 +69,7 @@ func TestOverTheWire(t *testing.T) {
 		return
 	}
 	server.Close()
-	<-tether
+	if err := <-tether; err != nil && !errors.Is(err, rpc.ErrUnreachable) {
+		t.Errorf("the tether ended with %v", err)
+	}
 }
