@@ -73,6 +73,7 @@ func New(config Config) (*Server, error) {
 	if config.Log == nil {
 		config.Log = logrus.StandardLogger()
 	}
+	config.Conf = config.Conf.Clone() // the caller may go on to change its own
 	s := &Server{config: config}
 	for _, step := range []func() error{s.openFolders, s.openLocalizer, s.listen, s.startServices, s.connectParts} {
 		if err := step(); err != nil {
@@ -92,6 +93,10 @@ func (s *Server) Registered() <-chan struct{} { return s.uplink.Registered }
 // ends every container and removes their files, all but the logs. Call it once.
 func (s *Server) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
+	if s.config.Embedded {
+		// A master is sure to come, and its supervisor can start while the job is staged.
+		group.Go(s.site.Supervisors.Warm)
+	}
 	group.Go(func() error { return s.rpc.Serve(ctx) })
 	group.Go(func() error { return s.uplink.Run(ctx) })
 	group.Go(func() error {

@@ -60,9 +60,18 @@ type Cache struct {
 type Lease struct {
 	// Path is the cached file or folder.
 	Path string
-	// Lock holds the lease until it is closed, here and in any child given a copy.
-	Lock *os.File
+	// LockPath is the file on which another process can take a shared lock, while
+	// this lease lasts, to have a lease of its own.
+	LockPath string
+	lock     *os.File
 }
+
+func newLease(entry string, lock *os.File) *Lease {
+	return &Lease{Path: filepath.Join(entry, dataName), LockPath: filepath.Join(entry, useName), lock: lock}
+}
+
+// Release ends the lease.
+func (l *Lease) Release() { l.lock.Close() }
 
 // Open makes the cache folder if need be.
 func Open(dir string) (*Cache, error) {
@@ -141,7 +150,7 @@ func (c *Cache) lease(entry string) (*Lease, error) {
 		return nil, errors.Join(use.Close(), c.discardIfDamaged(entry))
 	}
 	_ = os.Chtimes(usePath, time.Time{}, time.Now()) // at worst it is evicted early
-	return &Lease{Path: filepath.Join(entry, dataName), Lock: use}, nil
+	return newLease(entry, use), nil
 }
 
 func stillAt(file *os.File, path string) bool {
@@ -185,7 +194,7 @@ func (c *Cache) publish(entry string, fill Fill) (lease *Lease, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return &Lease{Path: filepath.Join(entry, dataName), Lock: use}, nil
+	return newLease(entry, use), nil
 }
 
 // newDraft makes a scratch folder that is in use from the moment a Trim can see it.

@@ -40,7 +40,7 @@ func acquire(t *testing.T, c *Cache, name byte) (*Lease, bool) {
 	t.Helper()
 	lease, filled, err := c.Acquire(t.Context(), keyOf(name), fillWith(name))
 	check(t, err)
-	t.Cleanup(func() { lease.Lock.Close() })
+	t.Cleanup(func() { lease.Release() })
 	if got, err := os.ReadFile(lease.Path); string(got) != string(name) {
 		t.Fatalf("entry %c holds %q (%v)", name, got, err)
 	}
@@ -74,7 +74,7 @@ func TestCallersShareOneFill(t *testing.T) {
 				t.Error(err)
 				return
 			}
-			lease.Lock.Close()
+			lease.Release()
 		})
 	}
 	if callers.Wait(); fills.Load() != 1 {
@@ -87,13 +87,13 @@ func TestTrimTakesTheOldestIdleEntries(t *testing.T) {
 	user, trimmer := open(t, dir), open(t, dir)
 	for i, name := range []byte("abcde") {
 		lease, _ := acquire(t, user, name)
-		check(t, os.Chtimes(filepath.Join(filepath.Dir(lease.Path), useName), time.Time{}, time.Unix(int64(i+1), 0)))
+		check(t, os.Chtimes(lease.LockPath, time.Time{}, time.Unix(int64(i+1), 0)))
 		if name != 'a' {
-			lease.Lock.Close()
+			lease.Release()
 		}
 	}
 	lease, filled := acquire(t, trimmer, 'b')
-	if lease.Lock.Close(); filled {
+	if lease.Release(); filled {
 		t.Error("a second handle missed")
 	}
 	check(t, trimmer.Trim(3*entrySize+entrySize/2))
@@ -162,7 +162,7 @@ func TestLeasesHoldWhileOthersFillAndEvict(t *testing.T) {
 					check(t, c.Trim(0))
 					_, err := os.Stat(lease.Path)
 					check(t, err)
-					lease.Lock.Close()
+					lease.Release()
 				}
 			})
 		}

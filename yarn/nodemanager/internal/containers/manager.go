@@ -97,6 +97,7 @@ func (m *Manager) FinishApplication(id yarn.ApplicationID) {
 func (m *Manager) Close() {
 	m.handle(m.node.Close)
 	m.working.Wait()
+	m.site.Supervisors.Close()
 }
 
 // Status is that of a container that runs or ended lately.

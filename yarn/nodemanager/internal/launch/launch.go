@@ -9,11 +9,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/nodemanager/internal/cache"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/layout"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/lifecycle"
@@ -26,10 +26,11 @@ const stderrTailBytes = 4 << 10
 
 // Site is what all launches on a node share.
 type Site struct {
-	Node      yarn.NodeID
-	Local     *layout.Local
-	Logs      *layout.Logs
-	Localizer *localizer.Localizer
+	Node        yarn.NodeID
+	Local       *layout.Local
+	Logs        *layout.Logs
+	Localizer   *localizer.Localizer
+	Supervisors supervisor.Pool
 	// Services are the running auxiliary services, by name.
 	Services map[string]yarn.AuxiliaryService
 	// Inherited are the node's own variables that containers get.
@@ -48,7 +49,7 @@ type Launch struct {
 	// The steps fill these in.
 	logDir string
 	spec   supervisor.Spec
-	files  supervisor.Files
+	leases []*cache.Lease
 }
 
 // New returns a launch that has touched nothing yet.
@@ -56,8 +57,7 @@ func New(site *Site, grant lifecycle.Grant, request yarn.LaunchContext) *Launch 
 	workDir := site.Local.WorkDir(grant.User, grant.ID)
 	return &Launch{
 		site: site, grant: grant, request: request, workDir: workDir,
-		spec:  supervisor.Spec{Dir: workDir, KillDelay: site.KillDelay, DiesWithParent: site.DiesWithNode},
-		files: supervisor.Files{Status: site.Local.StatusFile(grant.ID)},
+		spec: supervisor.Spec{Dir: workDir, Status: site.Local.StatusFile(grant.ID), KillDelay: site.KillDelay, DiesWithParent: site.DiesWithNode},
 	}
 }
 
@@ -79,13 +79,7 @@ func NotStarted(cause error) lifecycle.Outcome {
 // Run runs a prepared container, and returns when none of its processes is left.
 // The end of ctx stops it.
 func (l *Launch) Run(ctx context.Context) lifecycle.Outcome {
-	process, err := supervisor.Start(l.spec, l.files)
-	l.closeFiles() // the supervisor has its own copies
-	if err != nil {
-		return NotStarted(fmt.Errorf("starting its supervisor: %w", err))
-	}
-	defer context.AfterFunc(ctx, process.Stop)()
-	switch exit, err := process.Wait(); {
+	switch exit, err := l.site.Supervisors.Run(ctx, l.spec); {
 	case err != nil:
 		return lifecycle.Outcome{ExitStatus: yarn.ExitInvalid, Diagnostics: l.withStderr("Container failed: " + err.Error() + ".")}
 	case exit.Code != 0:
@@ -96,25 +90,18 @@ func (l *Launch) Run(ctx context.Context) lifecycle.Outcome {
 
 // Clean removes all but the logs, however far the launch came.
 func (l *Launch) Clean() error {
-	l.closeFiles()
-	err := os.Remove(l.files.Status)
+	for _, lease := range l.leases {
+		lease.Release()
+	}
+	err := os.Remove(l.spec.Status)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
 	return errors.Join(err, disk.RemoveAll(l.workDir))
 }
 
-func (l *Launch) closeFiles() {
-	for _, file := range append(l.files.Held, l.files.Stdout, l.files.Stderr) {
-		if file != nil {
-			file.Close()
-		}
-	}
-	l.files = supervisor.Files{Status: l.files.Status}
-}
-
 func (l *Launch) withStderr(summary string) string {
-	path := filepath.Join(l.logDir, stderrName)
+	path := l.spec.Stderr
 	if text := tail(path); text != "" {
 		summary += fmt.Sprintf(" The end of %s:\n%s", path, text)
 	}

@@ -30,7 +30,7 @@ var steps = []struct {
 	run  func(*Launch, context.Context) error
 }{
 	{"making its folders", (*Launch).makeFolders},
-	{"opening its logs", (*Launch).openLogs},
+	{"making its log folder", (*Launch).makeLogFolder},
 	{"expanding its environment", (*Launch).expand},
 	{"writing its tokens", (*Launch).writeTokens},
 	{"telling the auxiliary services", (*Launch).tellServices},
@@ -52,16 +52,9 @@ func (l *Launch) makeFolders(context.Context) error {
 	return nil
 }
 
-func (l *Launch) openLogs(context.Context) (err error) {
-	if l.logDir, err = l.site.Logs.MakeContainerDir(l.grant.ID); err != nil {
-		return err
-	}
-	// Appending lets a command redirect to the same files.
-	const flags = os.O_WRONLY | os.O_CREATE | os.O_APPEND
-	if l.files.Stdout, err = os.OpenFile(filepath.Join(l.logDir, stdoutName), flags, 0o600); err != nil {
-		return err
-	}
-	l.files.Stderr, err = os.OpenFile(filepath.Join(l.logDir, stderrName), flags, 0o600)
+func (l *Launch) makeLogFolder(context.Context) (err error) {
+	l.logDir, err = l.site.Logs.MakeContainerDir(l.grant.ID)
+	l.spec.Stdout, l.spec.Stderr = filepath.Join(l.logDir, stdoutName), filepath.Join(l.logDir, stderrName)
 	return err
 }
 
@@ -129,7 +122,7 @@ func (l *Launch) localizeOne(ctx context.Context, root *os.Root, link string, re
 	if err != nil {
 		return err
 	}
-	l.files.Held = append(l.files.Held, lease.Lock)
+	l.leases, l.spec.Held = append(l.leases, lease), append(l.spec.Held, lease.LockPath)
 	if parent := filepath.Dir(link); parent != "." {
 		if err := root.MkdirAll(parent, 0o700); err != nil {
 			return err

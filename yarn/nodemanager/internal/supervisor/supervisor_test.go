@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"os"
 	"os/exec"
@@ -9,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -22,31 +24,39 @@ const parentRole = "test-role:parent"
 func TestMain(m *testing.M) {
 	Serve()
 	if len(os.Args) == 5 && os.Args[1] == parentRole {
-		spec := Spec{Command: os.Args[2], Env: os.Environ(), DiesWithParent: os.Args[4] == "true"}
-		process, err := Start(spec, Files{Status: os.Args[3], Stdout: os.Stdout, Stderr: os.Stderr})
-		if err != nil {
-			panic(err)
-		}
-		_, _ = process.Wait()
+		spec := specIn(os.Args[3], Spec{Command: os.Args[2], DiesWithParent: os.Args[4] == "true"})
+		_, _ = new(Pool).Run(context.Background(), spec)
 		return
 	}
 	os.Exit(m.Run())
 }
 
-// output reads a container's stdout and stderr. Every process of the container
-// holds the pipe, so its end proves that none is left.
+// specIn completes a Spec with the files of a folder that newOutput made.
+func specIn(dir string, spec Spec) Spec {
+	spec.Env = append(spec.Env, "PATH="+os.Getenv("PATH"))
+	spec.Stdout, spec.Stderr, spec.Status = filepath.Join(dir, "output"), filepath.Join(dir, "output"), filepath.Join(dir, "status")
+	return spec
+}
+
+// output reads a container's stdout and stderr from a named pipe. Every process
+// of the container holds the pipe, so its end proves that none is left.
 type output struct {
-	t *testing.T
+	t   *testing.T
+	dir string
 	*bufio.Reader
 }
 
-func newOutput(t *testing.T) (output, *os.File) {
+// newOutput calls start with a folder for specIn, and waits for the supervisor to open the pipe.
+func newOutput(t *testing.T, start func(dir string)) output {
 	t.Helper()
-	reader, writer, err := os.Pipe()
+	dir := t.TempDir()
+	path := specIn(dir, Spec{}).Stdout
+	check(t, syscall.Mkfifo(path, 0o600))
+	start(dir)
+	reader, err := os.Open(path)
 	check(t, err)
 	t.Cleanup(func() { reader.Close() })
-	check(t, reader.SetReadDeadline(time.Now().Add(time.Minute)))
-	return output{t, bufio.NewReader(reader)}, writer
+	return output{t, dir, bufio.NewReader(reader)}
 }
 
 func (o output) line() string {
@@ -70,22 +80,41 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func start(t *testing.T, spec Spec, held ...*os.File) (*Process, output) {
-	t.Helper()
-	out, writer := newOutput(t)
-	defer writer.Close()
-	spec.Env = append(spec.Env, "PATH="+os.Getenv("PATH"))
-	process, err := Start(spec, Files{Status: filepath.Join(t.TempDir(), "status"), Stdout: writer, Stderr: writer, Held: held})
-	check(t, err)
-	t.Cleanup(process.Stop)
-	return process, out
+// running is a container under way.
+type running struct {
+	stop func()
+	wait func() (Exit, error)
 }
 
-func wantExit(t *testing.T, process *Process, want Exit) {
+func start(t *testing.T, spec Spec) (running, output) {
 	t.Helper()
-	if got, err := process.Wait(); err != nil || got != want {
+	pool := new(Pool)
+	t.Cleanup(pool.Close)
+	return startIn(t, pool, spec)
+}
+
+func startIn(t *testing.T, pool *Pool, spec Spec) (container running, out output) {
+	t.Helper()
+	out = newOutput(t, func(dir string) {
+		ctx, stop := context.WithCancel(t.Context())
+		container = running{stop, sync.OnceValues(func() (Exit, error) { return pool.Run(ctx, specIn(dir, spec)) })}
+		go container.wait() //nolint:errcheck // a later call returns the same
+	})
+	return container, out
+}
+
+func wantExit(t *testing.T, container running, want Exit) {
+	t.Helper()
+	if got, err := container.wait(); err != nil || got != want {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
+}
+
+func killProcess(t *testing.T, pid string) {
+	t.Helper()
+	number, err := strconv.Atoi(pid)
+	check(t, err)
+	check(t, syscall.Kill(number, syscall.SIGKILL))
 }
 
 func needLinux(t *testing.T) {
@@ -102,13 +131,13 @@ func TestExitStatusAndOutput(t *testing.T) {
 		exit   Exit
 		output string
 	}{
-		"/bin/echo no shell":       {Exit{}, "no shell\n"},
-		"./bare-script too":        {Exit{}, "ran too\n"},
-		"echo $V >&2; exit 3":      {Exit{Code: 3}, "\xff\n"},
-		"kill -KILL $$":            {Exit{Code: 137, Signal: syscall.SIGKILL}, ""},
-		"kill 0":                   {Exit{Code: 143, Signal: syscall.SIGTERM}, ""},
-		"./missing":                {Exit{Code: 127}, "./missing"},
-		"cat; echo >&3 || echo no": {Exit{}, "no\n"},
+		"/bin/echo no shell":                   {Exit{}, "no shell\n"},
+		"./bare-script too":                    {Exit{}, "ran too\n"},
+		"echo $V >&2; exit 3":                  {Exit{Code: 3}, "\xff\n"},
+		"kill -KILL $$":                        {Exit{Code: 137, Signal: syscall.SIGKILL}, ""},
+		"kill 0":                               {Exit{Code: 143, Signal: syscall.SIGTERM}, ""},
+		"./missing":                            {Exit{Code: 127}, "./missing"},
+		"cat; true <&3 || true >&4 || echo no": {Exit{}, "no\n"},
 	} {
 		t.Run(command, func(t *testing.T) {
 			process, out := start(t, Spec{Command: command, Dir: dir, Env: []string{"V=\xff"}})
@@ -133,7 +162,7 @@ func TestLeftoversDieWithTheLeader(t *testing.T) {
 func TestStopAsksFirst(t *testing.T) {
 	process, out := start(t, Spec{Command: `trap 'exit 5' TERM; (echo ready; exec sleep 600) & wait`, KillDelay: time.Hour})
 	out.line()
-	process.Stop()
+	process.stop()
 	wantExit(t, process, Exit{Code: 5})
 	out.untilAllAreGone()
 }
@@ -142,17 +171,16 @@ func TestStopThenKills(t *testing.T) {
 	needLinux(t)
 	process, out := start(t, Spec{Command: `trap '' TERM; ` + escape + `while :; do setsid sleep 600 & sleep 0.01; done`})
 	out.line()
-	process.Stop()
+	process.stop()
 	wantExit(t, process, Exit{Code: 137, Signal: syscall.SIGKILL})
 	out.untilAllAreGone()
 }
 
 func TestKilledSupervisorLeavesNothing(t *testing.T) {
 	needLinux(t)
-	process, out := start(t, Spec{Command: `sleep 600 & echo ready; wait`})
-	out.line()
-	check(t, process.process.Kill())
-	if _, err := process.Wait(); err == nil || !strings.Contains(err.Error(), "killed") {
+	process, out := start(t, Spec{Command: `sleep 600 & echo $JVM_PID; wait`})
+	killProcess(t, out.line())
+	if _, err := process.wait(); err == nil || !strings.Contains(err.Error(), "killed") {
 		t.Errorf("got %v, want the supervisor's death", err)
 	}
 	out.untilAllAreGone()
@@ -161,35 +189,61 @@ func TestKilledSupervisorLeavesNothing(t *testing.T) {
 func TestHeldLocksLastAsLongAsTheContainer(t *testing.T) {
 	held, err := os.Create(filepath.Join(t.TempDir(), "held"))
 	check(t, err)
-	check(t, disk.Lock(held, disk.Shared))
-	process, _ := start(t, Spec{Command: "sleep 600"}, held)
-	held.Close()
-	probe, err := os.Open(held.Name())
-	check(t, err)
-	defer probe.Close()
-	if free, _ := disk.TryLock(probe); free {
-		t.Error("the lock was lost while the container ran")
+	defer held.Close()
+	process, out := start(t, Spec{Command: "echo $$; exec sleep 600", Held: []string{held.Name()}})
+	pid := out.line()
+	if free, _ := disk.TryLock(held); free {
+		t.Error("no lock was held while the container ran")
 	}
-	process.Stop()
-	_, _ = process.Wait()
-	if free, _ := disk.TryLock(probe); !free {
+	killProcess(t, pid)
+	wantExit(t, process, Exit{Code: 137, Signal: syscall.SIGKILL})
+	if free, _ := disk.TryLock(held); !free {
 		t.Error("the lock outlived the container")
+	}
+}
+
+func TestIdleSupervisors(t *testing.T) {
+	pool := new(Pool)
+	defer pool.Close()
+	// run returns the supervisor of a container, and keeps it from expiring.
+	run := func(env ...string) (supervisor *idler, printed string) {
+		process, out := startIn(t, pool, Spec{Command: "echo $V", Env: env})
+		wantExit(t, process, Exit{})
+		pool.mutex.Lock()
+		defer pool.mutex.Unlock()
+		pool.idle[0].expiry.Stop()
+		return pool.idle[0], out.line()
+	}
+	first, _ := run("V=first")
+	second, printed := run()
+	if second.Pid != first.Pid || printed != "" {
+		t.Errorf("supervisors %d and %d; the second container saw %q", first.Pid, second.Pid, printed)
+	}
+	check(t, second.Kill())
+	_, _ = second.Wait()
+	third, printed := run("V=third")
+	if printed != "third" {
+		t.Errorf("after an idle supervisor was killed: %q", printed)
+	}
+	pool.expire(third)
+	if pool.retiring.Wait(); pool.take() != nil || syscall.Kill(third.Pid, 0) == nil {
+		t.Error("an expired supervisor is still there")
 	}
 }
 
 // orphan runs a container under a parent, and kills the parent's process group as a terminal would.
 func orphan(t *testing.T, command string, diesWithParent bool) (statusPath string, out output) {
 	t.Helper()
-	out, writer := newOutput(t)
-	defer writer.Close()
-	statusPath = filepath.Join(t.TempDir(), "status")
-	parent := exec.Command(os.Args[0], parentRole, command, statusPath, strconv.FormatBool(diesWithParent))
-	parent.Stdout, parent.Stderr, parent.SysProcAttr = writer, writer, &syscall.SysProcAttr{Setpgid: true}
-	check(t, parent.Start())
+	var parent *exec.Cmd
+	out = newOutput(t, func(dir string) {
+		parent = exec.Command(os.Args[0], parentRole, command, dir, strconv.FormatBool(diesWithParent))
+		parent.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		check(t, parent.Start())
+	})
 	out.line()
 	check(t, syscall.Kill(-parent.Process.Pid, syscall.SIGKILL))
 	_ = parent.Wait()
-	return statusPath, out
+	return specIn(out.dir, Spec{}).Status, out
 }
 
 func TestDiesWithParent(t *testing.T) {

@@ -1,0 +1,40 @@
+// Package supervisor runs each container under a process that owns the
+// container's whole process tree and records how it ended.
+//
+// A supervisor is this executable, started again in a new session, so neither a
+// terminal's Ctrl-C nor the NodeManager's death reaches it. It reads a Spec from
+// one pipe, runs it until no process is left, and writes a byte to another pipe
+// to say that it could take the next: starting so large a program costs several
+// times what the rest of a launch does. SIGTERM makes it end the container and
+// exit. It also exits when it is idle and the first pipe closes.
+package supervisor
+
+import "time"
+
+// Role is the argument that makes an executable act as a supervisor.
+const Role = "spindle-role:supervisor"
+
+// The pipes keep clear of the standard streams, which a program's init may use.
+const (
+	specsDescriptor = 3
+	readyDescriptor = 4
+)
+
+// Spec says what to run.
+type Spec struct {
+	// Command is a line for the shell.
+	Command string
+	Env     []string
+	Dir     string
+	// Stdout and Stderr name files to append to.
+	Stdout, Stderr string
+	// Status names a file to create, for the supervisor's ID and the exit
+	// status. It is locked for as long as the container runs.
+	Status string
+	// Held name files to keep shared locks on, should the caller's die with it.
+	Held []string
+	// KillDelay is the time between SIGTERM and SIGKILL.
+	KillDelay time.Duration
+	// DiesWithParent ends the container when the process that started it is gone.
+	DiesWithParent bool
+}

@@ -1,0 +1,67 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+)
+
+const (
+	// killInterval is the pause between rounds of SIGKILL, which catch a process
+	// that was forked during the round before.
+	killInterval = 20 * time.Millisecond
+	// killPatience bounds the wait for a process that cannot be killed, such as
+	// one stuck on a dead disk.
+	killPatience = 30 * time.Second
+)
+
+// watch waits for the leader to end, or for stop or abandoned to close, and then
+// ends whatever is left: first with SIGTERM, and after killDelay with SIGKILL.
+func watch(leader int, stop, abandoned <-chan struct{}, killDelay time.Duration) (Exit, error) {
+	ended := make(chan Exit, 1)
+	leftovers := make(chan struct{})
+	childless := make(chan struct{})
+	go reap(leader, ended, leftovers, childless)
+	select {
+	case <-childless:
+		killUnadopted(leader)
+		return <-ended, nil
+	case <-leftovers:
+	case <-stop:
+	case <-abandoned:
+	}
+	signalTree(leader, syscall.SIGTERM)
+	deadline := time.Now().Add(killDelay + killPatience)
+	for pause := killDelay; time.Now().Before(deadline); pause = killInterval {
+		select {
+		case <-childless:
+			killUnadopted(leader)
+			return <-ended, nil
+		case <-time.After(pause):
+			signalTree(leader, syscall.SIGKILL)
+		}
+	}
+	return Exit{}, fmt.Errorf("a process of the container is still there %s after SIGKILL", killPatience)
+}
+
+// reap collects children until there are none, and then closes childless. It
+// closes leftovers if any outlive the leader. Most containers leave nothing, and
+// learn so from one system call rather than by a search of all processes.
+func reap(leader int, ended chan<- Exit, leftovers, childless chan<- struct{}) {
+	defer close(childless)
+	for options := 0; ; {
+		var status syscall.WaitStatus
+		switch pid, err := syscall.Wait4(-1, &status, options, nil); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return
+		case pid == leader:
+			ended <- exitOf(status)
+			options, leader = syscall.WNOHANG, -1
+		case pid == 0:
+			close(leftovers)
+			options = 0
+		}
+	}
+}
