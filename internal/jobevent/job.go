@@ -127,6 +127,15 @@ func (j *Job) CountersOf(kind mrid.TaskType) counters.Values {
 	return sum
 }
 
+// LaunchTime is when the task stopped waiting: the start of its first attempt,
+// or its own if it had none.
+func (t *Task) LaunchTime() time.Time {
+	if len(t.Attempts) == 0 {
+		return t.StartTime
+	}
+	return slices.MinFunc(t.Attempts, func(a, b *Attempt) int { return a.StartTime.Compare(b.StartTime) }).StartTime
+}
+
 func (j *Job) taskPosition(id mrid.TaskID) (int, bool) {
 	return slices.BinarySearchFunc(j.Tasks, id, func(task *Task, id mrid.TaskID) int {
 		return cmp.Or(cmp.Compare(task.ID.Type, id.Type), cmp.Compare(task.ID.Index, id.Index))

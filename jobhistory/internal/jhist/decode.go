@@ -20,7 +20,9 @@ type Decoder struct {
 	schema *schema
 	// readable says of each of the schema's records whether it can be read.
 	readable []bool
-	in       *avro.Reader
+	// scout and in are at the same place between events.
+	scout scout
+	in    *avro.Reader
 }
 
 // NewDecoder checks the two lines at the head of a file.
@@ -45,7 +47,9 @@ func NewDecoder(file []byte) (*Decoder, error) {
 		}
 		d.readable = append(d.readable, fieldsReadable(record, known))
 	}
-	d.in = avro.NewReader(nil, 0, avro.WithReaderConfig(d.schema.api)).Reset(events)
+	config := avro.WithReaderConfig(d.schema.api)
+	d.in = avro.NewReader(nil, 0, config).Reset(events)
+	d.scout = scout{in: avro.NewReader(nil, 0, config).Reset(events), items: int64(len(events))}
 	return d, nil
 }
 
@@ -57,9 +61,9 @@ func (d *Decoder) Next() (jobevent.Event, error) {
 		if d.in.Peek(); d.in.Error != nil {
 			return nil, io.EOF
 		}
-		d.in.ReadInt() // the kind adds nothing to what the record says
-		at := int(d.in.ReadInt())
-		if d.in.Error != nil || at < 0 || at >= len(d.readable) {
+		d.scout.index(len(d.schema.kinds)) // the kind adds nothing to what the record says
+		at, ok := d.scout.index(len(d.schema.records))
+		if !ok {
 			return nil, errors.New("an event is damaged")
 		}
 		schema := d.schema.records[at]
@@ -67,9 +71,14 @@ func (d *Decoder) Next() (jobevent.Event, error) {
 			return nil, fmt.Errorf("a %s event has lists or records that are not known", schema.Name())
 		}
 		record := newRecord(schema.Name())
-		if d.in.ReadVal(schema, record); d.in.Error != nil {
+		if d.scout.pass(schema); d.scout.in.Error == nil {
+			d.in.ReadInt()
+			d.in.ReadInt()
+			d.in.ReadVal(schema, record)
+		}
+		if err := cmp.Or(d.scout.in.Error, d.in.Error); err != nil {
 			// Not wrapped: a torn event must not pass for io.EOF.
-			return nil, fmt.Errorf("a %s event is damaged: %s", schema.Name(), d.in.Error.Error())
+			return nil, fmt.Errorf("a %s event is damaged: %s", schema.Name(), err.Error())
 		}
 		if event, err := record.event(); event != nil || err != nil {
 			return event, err

@@ -16,11 +16,8 @@ import (
 
 const formatLine = "Avro-Binary"
 
-// Damaged lengths must not make the reader allocate without bound.
-const (
-	maxStringBytes = 16 << 20
-	maxListLength  = 1 << 20
-)
+// maxStringBytes bounds what a damaged length can make the reader allocate.
+const maxStringBytes = 16 << 20
 
 // schemaSource has Hadoop's names and types for the events and fields that
 // Spindle writes. Avro resolves by name, so Hadoop does not miss the others.
@@ -53,7 +50,7 @@ func parseSchema(line []byte) (*schema, error) {
 	// Caches of its own keep one file's definitions from reaching another's.
 	parsed, err := avro.ParseBytesWithCache(line, "", &avro.SchemaCache{})
 	if err != nil {
-		return nil, fmt.Errorf("its schema is damaged: %.200s", err)
+		return nil, fmt.Errorf("its schema is damaged: %.200s", err.Error()) // which may quote the whole line
 	}
 	errShape := errors.New("its schema is not that of history events")
 	event, ok := parsed.(*avro.RecordSchema)
@@ -68,7 +65,6 @@ func parseSchema(line []byte) (*schema, error) {
 	s := &schema{line: line, kinds: kinds.Symbols(), api: avro.Config{
 		DisableBlockSizeHeader: true,
 		MaxByteSliceSize:       maxStringBytes,
-		MaxSliceAllocSize:      maxListLength,
 	}.Freeze()}
 	for _, member := range union.Types() {
 		record, ok := resolved(member).(*avro.RecordSchema)
@@ -86,8 +82,8 @@ func (s *schema) position(name string) int {
 }
 
 // readable reports whether everything that theirs has and ours lacks is flat.
-// The library skips such fields, and would follow a damaged list's length or a
-// record that contains itself without end. ours is nil where it has nothing.
+// That bounds the depth of a file's records, which could otherwise contain
+// themselves without end. ours is nil where it has nothing.
 func readable(theirs, ours avro.Schema) bool {
 	switch theirs := resolved(theirs).(type) {
 	case *avro.UnionSchema:

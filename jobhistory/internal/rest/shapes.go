@@ -89,6 +89,9 @@ func newJobInfo(job *jobevent.Job) jobInfo {
 	maps, reduces := job.Tally(mrid.Map), job.Tally(mrid.Reduce)
 	brief := newJobBrief(archive.EntryOf(job))
 	brief.MapsTotal, brief.ReducesTotal = job.Maps, job.Reduces
+	// To Hadoop a task is complete however it ended.
+	ended := func(kind mrid.TaskType) int { return len(job.TasksOf(kind)) - job.CountTasks(kind, jobevent.Running) }
+	brief.MapsCompleted, brief.ReducesCompleted = ended(mrid.Map), ended(mrid.Reduce)
 	return jobInfo{
 		jobBrief: brief, Uberized: job.Uber, Diagnostics: job.Diagnostics,
 		AvgMapTime: maps.Mean.Milliseconds(), AvgReduceTime: reduces.MeanReduce.Milliseconds(),
@@ -155,7 +158,7 @@ type taskInfo struct {
 func newTaskList(tasks []*jobevent.Task) taskList { return taskList{each(tasks, newTaskInfo)} }
 
 func newTaskInfo(task *jobevent.Task) taskInfo {
-	info := taskInfo{ID: task.ID, run: newRun(task.ID.Type, task.State, task.StartTime, task.FinishTime)}
+	info := taskInfo{ID: task.ID, run: newRun(task.ID.Type, task.State, task.LaunchTime(), task.FinishTime)}
 	if task.State == jobevent.Succeeded && task.Deciding != nil {
 		info.SuccessfulAttempt = task.Deciding.ID.String()
 	}
