@@ -1,0 +1,294 @@
+//go:build hadoop
+
+package integration
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	logtest "github.com/sirupsen/logrus/hooks/test"
+
+	"github.com/spindle/spindle/integration/hadoop"
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/jobevent"
+	"github.com/spindle/spindle/internal/jobevent/jobeventtest"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/jobhistory"
+)
+
+const historyClass = "spindle.harness.History"
+
+var historySamples = []jobeventtest.Sample{
+	{Sequence: 1, Maps: 3, Reduces: 2, Name: "día-1: <b>100%</b>"},
+	{Sequence: 2, Maps: 2, Reduces: 1, State: jobevent.Failed, Queue: "night-shift"},
+	{Sequence: 3, Maps: 2, Reduces: 1, State: jobevent.Killed},
+}
+
+// publishSamples writes the samples' history, and returns their .jhist files.
+func publishSamples(t *testing.T, c *conf.Conf) []vfs.Path {
+	t.Helper()
+	fsys := vfs.New(c)
+	defer fsys.Close()
+	root, err := vfs.StagingRoot(c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, sample := range historySamples {
+		writer, err := jobhistory.NewWriter(fsys, c, root.Join(sample.ID().String()), sample.ID(), 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for at, event := range sample.Events() {
+			if err = writer.Write(event); err == nil && at == int(sample.Sequence) {
+				err = writer.Flush()
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := writer.Finish(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	infos, err := fsys.List(root.Join("history", "done_intermediate", "ada"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var files []vfs.Path
+	for _, info := range infos {
+		if strings.HasSuffix(info.Path.Name, ".jhist") {
+			files = append(files, info.Path)
+		}
+	}
+	return files
+}
+
+func localHistoryConf(t *testing.T) *conf.Conf {
+	c := conf.New()
+	conf.Home.Set(c, t.TempDir())
+	return c
+}
+
+func checkSamplesLoad(t *testing.T, c *conf.Conf) {
+	t.Helper()
+	fsys := vfs.New(c)
+	defer fsys.Close()
+	for _, sample := range historySamples {
+		job, err := jobhistory.Load(fsys, c, sample.ID())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(sample.Job(), job); diff != "" {
+			t.Errorf("%s (-written +loaded):\n%s", sample.ID(), diff)
+		}
+	}
+}
+
+// serveHistory runs Spindle's server, and returns its address.
+func serveHistory(t *testing.T, c *conf.Conf) string {
+	t.Helper()
+	conf.HistoryWebAddress.Set(c, "127.0.0.1:0")
+	log, _ := logtest.NewNullLogger()
+	server, err := jobhistory.New(jobhistory.Config{Conf: c, Log: log})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	stopped := make(chan error)
+	go func() { stopped <- server.Run(ctx) }()
+	t.Cleanup(func() {
+		stop()
+		if err := <-stopped; err != nil {
+			t.Error(err)
+		}
+	})
+	return server.Address()
+}
+
+func historyReply(t *testing.T, address, route string) (status int, reply map[string]any) {
+	t.Helper()
+	response, err := http.Get("http://" + address + "/ws/v1/history" + route)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
+		t.Fatalf("%s on %s: %s: %v", route, address, response.Status, err)
+	}
+	return response.StatusCode, reply
+}
+
+func TestHadoopParsesHistoryOnHDFS(t *testing.T) {
+	c := hadoop.StartHDFS(t, hadoop.HDFSOptions{}).Conf(t)
+	args := []string{"parse"}
+	for _, file := range publishSamples(t, c) {
+		args = append(args, file.String())
+	}
+	found := strings.Split(strings.TrimSpace(string(hadoop.Output(t, hadoop.Java(t, historyClass, args...)))), "\n")
+	var want historyFacts
+	for _, sample := range historySamples {
+		want.addJob(sample.Job())
+	}
+	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(found))); diff != "" {
+		t.Errorf("(-written +found by JobHistoryParser):\n%s", diff)
+	}
+
+	checkSamplesLoad(t, c)
+	_, reply := historyReply(t, serveHistory(t, c), "/mapreduce/jobs") // which moves them
+	if jobs, _ := reply["jobs"].(map[string]any)["job"].([]any); len(jobs) != len(historySamples) {
+		t.Errorf("the server lists %v", reply)
+	}
+	checkSamplesLoad(t, c)
+}
+
+// historyFacts are the lines that History.java prints.
+type historyFacts []string
+
+func (f *historyFacts) add(fields ...any) {
+	var line strings.Builder
+	for _, field := range fields {
+		if moment, ok := field.(time.Time); ok {
+			field = max(moment.UnixMilli(), 0)
+		}
+		fmt.Fprint(&line, field, "|")
+	}
+	*f = append(*f, strings.ReplaceAll(line.String(), "\n", `\n`))
+}
+
+func (f *historyFacts) addCounters(owner fmt.Stringer, suffix string, values counters.Values) {
+	for group, names := range values {
+		for name, value := range names {
+			f.add(owner.String()+suffix, group, name, value)
+		}
+	}
+}
+
+func (f *historyFacts) addJob(job *jobevent.Job) {
+	f.add(job.ID, job.State, job.Name, job.User, job.Queue, job.SubmitTime, job.StartTime, job.FinishTime, job.Maps, job.Reduces,
+		job.CountTasks(mrid.Map, jobevent.Succeeded), job.CountTasks(mrid.Reduce, jobevent.Succeeded), job.Uber, job.Diagnostics)
+	if job.State == jobevent.Succeeded { // Hadoop's schema has no counters for the others
+		f.addCounters(job.ID, "", job.Counters)
+		f.addCounters(job.ID, " MAP", job.CountersOf(mrid.Map))
+		f.addCounters(job.ID, " REDUCE", job.CountersOf(mrid.Reduce))
+	}
+	for _, master := range job.Masters {
+		f.add(job.ID, master.Attempt, master.Time, master.Container, master.Node.Host, master.Node.Port, master.Node.HTTPPort)
+	}
+	for _, task := range job.Tasks {
+		state := task.State
+		if state == jobevent.Killed {
+			state = jobevent.Failed // the parser does not read a task's state, only its event's type
+		}
+		f.add(task.ID, state, task.StartTime, task.FinishTime, strings.Join(task.SplitHosts, ","), task.Deciding.ID)
+		f.addCounters(task.ID, "", task.Counters)
+		for _, a := range task.Attempts {
+			f.add(a.ID, a.State, a.StartTime, a.FinishTime, a.Container,
+				a.Node.Host, a.Node.Port, a.Node.HTTPPort, a.ShufflePort, a.Node.Rack, a.Diagnostics)
+			if a.State == jobevent.Succeeded {
+				f.add(a.ID, a.Status, a.Phases.Map, a.Phases.Shuffle, a.Phases.Sort)
+			}
+			f.addCounters(a.ID, "", a.Counters)
+		}
+	}
+}
+
+func TestLoadReadsHistoryUnderHadoopsSchema(t *testing.T) {
+	c := localHistoryConf(t)
+	for _, file := range publishSamples(t, c) {
+		rewritten := hadoop.Output(t, hadoop.Java(t, historyClass, "rewrite", file.Name))
+		if !strings.Contains(string(rewritten), "workflowId") {
+			t.Fatal("the file does not have Hadoop's schema")
+		}
+		if err := os.WriteFile(file.Name, rewritten, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	checkSamplesLoad(t, c)
+}
+
+// serveHadoopHistory runs Hadoop's server on the folders beneath a home, and
+// returns its address.
+func serveHadoopHistory(t *testing.T, home string) string {
+	t.Helper()
+	folders := filepath.Join(home, "staging", "history")
+	server := hadoop.Java(t, historyClass, "serve", filepath.Join(folders, "done_intermediate"), filepath.Join(folders, "done"))
+	server.Env = append(server.Env, "JDK_JAVA_OPTIONS=--add-opens=java.base/java.lang=ALL-UNNAMED")
+	var log strings.Builder
+	server.Stderr = &log
+	stdout, err := server.StdoutPipe()
+	if err == nil {
+		err = server.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := server.Wait(); t.Failed() {
+			t.Logf("Hadoop's server: %v\n%s", err, &log)
+		}
+	})
+	address, err := bufio.NewReader(stdout).ReadString('\n')
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(address)
+}
+
+func TestHistoryRoutesAnswerAsHadoopsServerDoes(t *testing.T) {
+	ourConf, theirConf := localHistoryConf(t), localHistoryConf(t)
+	publishSamples(t, ourConf)
+	publishSamples(t, theirConf)
+	ours, theirs := serveHistory(t, ourConf), serveHadoopHistory(t, conf.Home.Get(theirConf))
+
+	job := historySamples[0].Job()
+	jobRoute := "/mapreduce/jobs/" + job.ID.String()
+	taskRoute := jobRoute + "/tasks/" + job.Tasks[0].ID.String()
+	routes := []string{
+		"/mapreduce/jobs", "/mapreduce/jobs?state=KILLED", "/mapreduce/jobs?queue=night-shift&user=ada", "/mapreduce/jobs?user=nobody",
+		fmt.Sprint("/mapreduce/jobs?finishedTimeEnd=", job.FinishTime.UnixMilli()),
+		fmt.Sprint("/mapreduce/jobs?startedTimeBegin=", job.StartTime.UnixMilli()+1),
+		"/mapreduce/jobs?limit=0", "/mapreduce/jobs?startedTimeBegin=9&startedTimeEnd=1",
+		jobRoute, jobRoute + "/jobattempts", jobRoute + "/counters", jobRoute + "/tasks", jobRoute + "/tasks?type=r",
+		"/mapreduce/jobs/" + historySamples[1].ID().String(), "/mapreduce/jobs/" + historySamples[1].ID().String() + "/tasks",
+		"/mapreduce/jobs/job_1_0001", "/mapreduce/jobs/nonsense", jobRoute + "/tasks?type=x", jobRoute + "/tasks/nonsense",
+		jobRoute + "/tasks/task_1700000000000_0001_m_000099", taskRoute + "/attempts/nonsense",
+		taskRoute + "/attempts/attempt_1700000000000_0001_m_000000_9",
+	}
+	for _, task := range job.Tasks {
+		route := jobRoute + "/tasks/" + task.ID.String()
+		routes = append(routes, route, route+"/counters", route+"/attempts")
+		for _, attempt := range task.Attempts {
+			routes = append(routes, route+"/attempts/"+attempt.ID.String(), route+"/attempts/"+attempt.ID.String()+"/counters")
+		}
+	}
+	options := []cmp.Option{
+		// The wording of errors is our own; logs and access lists are not served.
+		cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "message" || key == "logsLink" || key == "acls" }),
+		cmpopts.SortSlices(func(a, b any) bool { return historyItemName(a) < historyItemName(b) }),
+	}
+	for _, route := range routes {
+		wantStatus, want := historyReply(t, theirs, route)
+		status, got := historyReply(t, ours, route)
+		if diff := cmp.Diff(want, got, options...); diff != "" || status != wantStatus {
+			t.Errorf("%s: Hadoop answers %d and Spindle %d (-Hadoop +Spindle):\n%s", route, wantStatus, status, diff)
+		}
+	}
+}
+
+func historyItemName(item any) string {
+	fields, _ := item.(map[string]any)
+	return fmt.Sprint(fields["id"], fields["name"], fields["counterGroupName"])
+}
