@@ -1,0 +1,176 @@
+//go:build hadoop
+
+package integration
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spindle/spindle/integration/hadoop"
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/jobevent"
+	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/mrwire"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/jobhistory"
+	"github.com/spindle/spindle/yarn"
+	"github.com/spindle/spindle/yarn/client"
+)
+
+const (
+	proseBlocks    = 60
+	proseBlockSize = 256 << 10
+)
+
+// TestThreeNodesOnHDFS has input, output, staging and history on real HDFS. With
+// one replica of each block, a map placed by chance is local one time in three.
+func TestThreeNodesOnHDFS(t *testing.T) {
+	hdfs := hadoop.StartHDFS(t, hadoop.HDFSOptions{Replication: 1, BlockSize: proseBlockSize})
+	s := newSandbox(t)
+	// Nine containers at most, whatever the machine.
+	c := s.startCluster(append(defines(conf.NMVCores.Name()+"=3", conf.NMMemoryMB.Name()+"=4096"), "--nodes", "3", "--conf", hdfs.ConfDir)...)
+	fsys := vfs.New(c)
+	defer fsys.Close()
+	text, wantCounts := prose(proseBlocks * proseBlockSize)
+	if err := vfs.WriteFile(fsys, resolvePath(t, c, "in/prose.txt"), []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+
+	// finish checks a job's output, and returns its history.
+	finish := func(t *testing.T, run *command, output string) *jobevent.Job {
+		result := run.exits(0).says("started on this host", hdfs.URL).result()
+		got := strings.SplitAfter(string(hdfs.Shell(t, "-cat", resolvePath(t, c, output).Name+"/part-*")), "\n")
+		if slices.Sort(got); strings.Join(got, "") != wantCounts {
+			t.Errorf("the output, of %d lines, is not the independent count, of %d", len(got)-1, strings.Count(wantCounts, "\n"))
+		}
+		wantPage(t, result.HistoryURL, result.JobID.String())
+		job, err := jobhistory.Load(fsys, c, result.JobID)
+		if err != nil {
+			t.Fatal(err)
+		}
+		local := 0
+		for _, task := range job.TasksOf(mrid.Map) {
+			if slices.Contains(task.SplitHosts, task.Deciding.Node.Host) {
+				local++
+			}
+		}
+		t.Logf("%d of %d maps were data-local", local, job.Maps)
+		if job.Maps != proseBlocks || 2*local <= job.Maps || result.Counters.Get(counters.DataLocalMaps) != int64(local) {
+			t.Errorf("want most of %d maps data-local; the counter says %d", proseBlocks, result.Counters.Get(counters.DataLocalMaps))
+		}
+		return job
+	}
+
+	// The client is given no configuration: it has the cluster's.
+	twoReduces := []string{"--reduces", "2"}
+	wantSlowStart(t, finish(t, s.start(runArgs("wordcount", "counts", twoReduces)...), "counts"))
+
+	// Half of the maps pass the gate and at most eight wait at it, so the last
+	// cannot start before it opens, which it does only when a reduce is at work.
+	gate := newGate(t, proseBlocks/2)
+	run := s.start(runArgs(scriptedJob(t), "gated", twoReduces, gate.flags)...)
+	gate.awaitMap()
+	awaitReduceProgress(t, c)
+	gate.open()
+	job := finish(t, run, "gated")
+	wantSlowStart(t, job)
+	if firstReduce, lastMap := startTimes(job, mrid.Reduce)[0], startTimes(job, mrid.Map)[proseBlocks-1]; !firstReduce.Before(lastMap) {
+		t.Errorf("the first reduce started at %v, and the last map at %v", firstReduce, lastMap)
+	}
+
+	if local := s.list(s.home.Join("staging")); local != nil {
+		t.Errorf("staged on the local disk: %q", local)
+	}
+	staged, err := fsys.List(resolvePath(t, c, "/tmp/hadoop-yarn/staging").Join(conf.UserName(), ".staging"))
+	if err != nil || len(staged) != 1 {
+		t.Errorf("want only the executables left in staging: %v, %v", staged, err)
+	}
+}
+
+// wantSlowStart checks that no reduce started before 5% of the maps had finished.
+func wantSlowStart(t *testing.T, job *jobevent.Job) {
+	t.Helper()
+	firstReduce, finished := startTimes(job, mrid.Reduce)[0], 0
+	for _, task := range job.TasksOf(mrid.Map) {
+		if !task.FinishTime.After(firstReduce) {
+			finished++
+		}
+	}
+	t.Logf("the first reduce started when %d maps had finished", finished)
+	if 100*finished < 5*job.Maps {
+		t.Errorf("that is under 5%% of %d", job.Maps)
+	}
+}
+
+func startTimes(job *jobevent.Job, kind mrid.TaskType) []time.Time {
+	var times []time.Time
+	for _, attempt := range job.AttemptsOf(kind) {
+		times = append(times, attempt.StartTime)
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return times
+}
+
+// awaitReduceProgress returns when a reduce of the one running job has fetched map output.
+func awaitReduceProgress(t *testing.T, c *conf.Conf) {
+	t.Helper()
+	rm, err := client.New(c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rm.Close()
+	running, err := rm.Applications(t.Context(), yarn.ApplicationRunning)
+	if err != nil || len(running) != 1 {
+		t.Fatalf("running: %v, %v", running, err)
+	}
+	application := running[0]
+	master, err := mrwire.Dial(net.JoinHostPort(application.MasterHost, strconv.Itoa(application.MasterPort)), rpc.Token(application.ClientToken))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer master.Close()
+	eventually(t, "a reduce makes progress", func() bool {
+		report, err := master.Report(t.Context(), mrid.JobID(application.ID))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return report.Reduces.Progress > 0
+	})
+}
+
+// prose returns just under size bytes of seeded text, and its words' counts as sorted lines.
+func prose(size int) (text, counts string) {
+	random := rand.New(rand.NewPCG(1, 2))
+	words := rand.NewZipf(random, 1.2, 1, 20_000)
+	var lines strings.Builder
+	tally := map[string]int{}
+	for lines.Len() < size-16 {
+		word := "w" + strconv.FormatUint(words.Uint64(), 36)
+		tally[word]++
+		lines.WriteString(word)
+		lines.WriteByte("       \t\n"[random.IntN(9)])
+	}
+	var sorted strings.Builder
+	for _, word := range slices.Sorted(maps.Keys(tally)) {
+		fmt.Fprintf(&sorted, "%s\t%d\n", word, tally[word])
+	}
+	return lines.String(), sorted.String()
+}
+
+func resolvePath(t *testing.T, c *conf.Conf, text string) vfs.Path {
+	t.Helper()
+	path, err := vfs.Resolve(c, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}

@@ -1,0 +1,141 @@
+package integration
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/homestate"
+	"github.com/spindle/spindle/internal/jobevent"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/jobhistory"
+)
+
+func TestAStartedClusterTakesJobs(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("in/verse", verse)
+	c := s.startCluster(notUber...)
+	s.run("cluster", "status").says("resourcemanager", conf.RMAddress.Get(c), "history", "node-1")
+	s.start(slices.Concat([]string{"cluster", "start"}, freePorts)...).exits(1).says("already running")
+
+	result := s.run(runArgs("wordcount", "out")...).says("the cluster started on this host, at " + conf.RMAddress.Get(c)).result()
+	s.wantOutput("out", verseCounts)
+	wantPage(t, result.HistoryURL, result.JobID.String())
+	if result.Uber {
+		t.Error("the job did not take the configuration given at the start")
+	}
+	if !s.run(runArgs("wordcount", "out2", defines(conf.UberEnabled.Name()+"=true"))...).result().Uber {
+		t.Error("the client's -D did not beat the cluster's")
+	}
+	s.run(runArgs("wordcount", "out3", defines(conf.Framework.Name()+"=local"))...).says("to an embedded cluster")
+	s.wantTidyHome()
+
+	s.run("cluster", "stop").says("has stopped")
+	s.start("cluster", "status").exits(1).says("No cluster is running")
+	s.run(runArgs("wordcount", "out4")...).says("to an embedded cluster")
+}
+
+func TestADetachedJobOutlivesItsClient(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("in/verse", verse)
+	c := s.startCluster()
+	gate := newGate(t, 0)
+	result := s.run(runArgs(scriptedJob(t), "out", gate.flags, []string{"--detach"})...).result()
+	if result.State != "PREP" || result.Counters == nil {
+		t.Errorf("result: %+v", result)
+	}
+	gate.awaitMap()
+	gate.open()
+	eventually(t, "the job has succeeded", func() bool {
+		job, err := jobhistory.Load(vfs.New(c), c, result.JobID)
+		return err == nil && job.State == jobevent.Succeeded
+	})
+	s.wantOutput("out", verseCounts)
+	wantPage(t, result.HistoryURL, result.JobID.String())
+}
+
+func TestAKilledClusterIsNotMistakenForALiveOne(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("in/verse", verse)
+	s.startCluster()
+	registry := s.home.ClusterDaemons()
+	kill := func(name string) {
+		daemon, alive, err := registry.Find(name)
+		if !alive || syscall.Kill(daemon.PID, syscall.SIGKILL) != nil || registry.AwaitExit(name) != nil {
+			t.Fatalf("cannot kill %s: %v", name, err)
+		}
+	}
+	kill(homestate.HistoryServer)
+	s.start("cluster", "status").exits(1).says("stopped", "running")
+	s.run(runArgs("wordcount", "out")...).says("started on this host", "No history server is running")
+	kill("node-1")
+	kill(homestate.ResourceManager)
+	s.run(runArgs("wordcount", "out2")...).says("to an embedded cluster")
+
+	// The ID in a dead daemon's record comes to be that of a bystander.
+	bystander := s.start("history", "-D", conf.HistoryWebAddress.Name()+"=127.0.0.1:0")
+	page := bystander.address()
+	s.write("my home/cluster/daemons/node-1.json", fmt.Sprintf(`{"Version":1,"Record":{"Name":"node-1","PID":%d}}`, bystander.Process.Pid))
+	s.run("cluster", "stop").says("No cluster is running")
+	wantPage(t, page, "job_")
+	bystander.signal(os.Interrupt).exits(0)
+
+	s.startCluster()
+	s.run(runArgs("wordcount", "out3")...).says("started on this host")
+}
+
+func TestDaemonsInTheForeground(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("in/verse", verse)
+	history := s.start(slices.Concat([]string{"history"}, freePorts)...)
+	history.address()
+	// A member's announcement is the way to learn a tracker's port that was picked freely.
+	rm := s.start(slices.Concat([]string{"resourcemanager", "--cluster-member", "lone"}, freePorts)...)
+	named := defines(conf.RMAddress.Name() + "=" + rm.address())
+	announced, _, err := s.home.ClusterDaemons().Find("lone")
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	run := s.start(runArgs("wordcount", "out", named)...)
+	eventually(t, "the client says why the job waits", func() bool { return strings.Contains(run.stderr.String(), "Waiting: ") })
+	tracker := conf.RMTrackerAddress.Name()
+	nm := s.start(slices.Concat([]string{"nodemanager"}, freePorts, defines(tracker+"="+announced.Settings[tracker]))...)
+	run.exits(0).says("the configured cluster at "+rm.address(), "NodeManager")
+	s.wantOutput("out", verseCounts)
+
+	stranger := newSandbox(t)
+	stranger.write("in/verse", verse)
+	stranger.start(runArgs("wordcount", "out", named)...).exits(1).says("refused this client", conf.ClusterKeyFile.Name())
+
+	nm.signal(syscall.SIGTERM).exits(0)
+	rm.signal(os.Interrupt).exits(0)
+	history.signal(syscall.SIGTERM).exits(0)
+}
+
+func TestANamedClusterThatIsDownIsAnError(t *testing.T) {
+	t.Parallel()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	s := newSandbox(t)
+	s.write("in/verse", verse)
+	// Nothing accepts on the port, as when a ResourceManager is frozen.
+	named := defines(conf.RMAddress.Name()+"="+listener.Addr().String(), conf.ClientConnectTimeout.Name()+"=100")
+	s.start(runArgs("wordcount", "out", named)...).exits(1).says(listener.Addr().String(), "does not answer", "=local")
+	if names := s.list(s.path("out")); names != nil {
+		t.Errorf("the job ran somewhere: %q", names)
+	}
+	s.run(runArgs("wordcount", "out", named, defines(conf.Framework.Name()+"=local"))...).says("to an embedded cluster")
+}

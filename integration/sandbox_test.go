@@ -1,0 +1,251 @@
+package integration
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/homestate"
+	"github.com/spindle/spindle/internal/mrid"
+)
+
+// hangLimit turns a hang into a failure with output. Nothing sound comes near it.
+const hangLimit = 2 * time.Minute
+
+// freePorts makes every daemon pick its own ports.
+var freePorts = defines(
+	conf.RMAddress.Name()+"=127.0.0.1:0", conf.RMSchedulerAddress.Name()+"=127.0.0.1:0", conf.RMTrackerAddress.Name()+"=127.0.0.1:0",
+	conf.HistoryWebAddress.Name()+"=127.0.0.1:0", conf.ShufflePort.Name()+"=0")
+
+var notUber = defines(conf.UberEnabled.Name() + "=false")
+
+func defines(pairs ...string) []string {
+	var args []string
+	for _, pair := range pairs {
+		args = append(args, "-D", pair)
+	}
+	return slices.Clip(args)
+}
+
+// sandbox is a user with a fresh home and working folder. Their names hold
+// what a careless quoting would trip on.
+type sandbox struct {
+	tb   testing.TB
+	dir  string
+	home homestate.Home
+}
+
+func newSandbox(tb testing.TB) *sandbox {
+	s := &sandbox{tb: tb, dir: filepath.Join(tb.TempDir(), `it's a "dir" $HOME`)}
+	s.home = homestate.Home(s.path("my home"))
+	if err := os.Mkdir(s.dir, 0o700); err != nil {
+		tb.Fatal(err)
+	}
+	return s
+}
+
+func (s *sandbox) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *sandbox) write(name, content string) {
+	s.tb.Helper()
+	err := os.MkdirAll(filepath.Dir(s.path(name)), 0o755)
+	if err := errors.Join(err, os.WriteFile(s.path(name), []byte(content), 0o644)); err != nil {
+		s.tb.Fatal(err)
+	}
+}
+
+// list returns the names in a folder, which may be missing.
+func (s *sandbox) list(dir string) []string {
+	s.tb.Helper()
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.tb.Fatal(err)
+	}
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+// wantOutput checks a finished output's part files, joined in order.
+func (s *sandbox) wantOutput(output, want string) {
+	s.tb.Helper()
+	names := s.list(s.path(output))
+	if len(names) == 0 || names[0] != "_SUCCESS" {
+		s.tb.Fatalf("%s holds %q", output, names)
+	}
+	var got []byte
+	for _, name := range names[1:] {
+		part, err := os.ReadFile(filepath.Join(s.path(output), name))
+		if err != nil {
+			s.tb.Fatal(err)
+		}
+		got = append(got, part...)
+	}
+	if string(got) != want {
+		s.tb.Errorf("%s holds %q, want %q", output, got, want)
+	}
+}
+
+// wantTidyHome checks that no job has left working files behind.
+func (s *sandbox) wantTidyHome() {
+	s.tb.Helper()
+	left := s.list(s.home.Join("embedded"))
+	for _, name := range s.list(s.home.Join("staging", conf.UserName(), ".staging")) {
+		if strings.HasPrefix(name, "job_") {
+			left = append(left, name)
+		}
+	}
+	if len(left) > 0 {
+		s.tb.Errorf("left in the home: %q", left)
+	}
+}
+
+// command is a spindle command that has been started.
+type command struct {
+	tb testing.TB
+	*exec.Cmd
+	stdout, stderr syncBuffer
+}
+
+// start runs spindle in the background. It is killed if it outlasts the test.
+func (s *sandbox) start(args ...string) *command {
+	s.tb.Helper()
+	binary := spindleBinary(s.tb)
+	ctx, cancel := context.WithTimeout(context.Background(), hangLimit)
+	c := &command{tb: s.tb, Cmd: exec.CommandContext(ctx, binary, args...)}
+	c.Dir, c.Stdout, c.Stderr = s.dir, &c.stdout, &c.stderr
+	c.Env = append(c.Environ(), "SPINDLE_HOME="+string(s.home), "HADOOP_CONF_DIR=")
+	c.WaitDelay = hangLimit
+	s.tb.Cleanup(func() {
+		if cancel(); c.ProcessState == nil {
+			_ = c.Wait() // it has just been killed
+			s.tb.Logf("%q was still running:\n%s", args, &c.stderr)
+		}
+	})
+	if err := c.Start(); err != nil {
+		s.tb.Fatal(err)
+	}
+	return c
+}
+
+// run runs spindle, which must succeed.
+func (s *sandbox) run(args ...string) *command {
+	s.tb.Helper()
+	return s.start(args...).exits(0)
+}
+
+// exits waits for the command, which must give that exit code.
+func (c *command) exits(code int) *command {
+	c.tb.Helper()
+	if err := c.Wait(); c.ProcessState.ExitCode() != code {
+		c.tb.Fatalf("spindle %q: %v, want exit code %d\n%s%s", c.Args[1:], err, code, &c.stdout, &c.stderr)
+	}
+	return c
+}
+
+// says checks that each text is on standard output or standard error.
+func (c *command) says(texts ...string) *command {
+	c.tb.Helper()
+	said := c.stdout.String() + c.stderr.String()
+	for _, text := range texts {
+		if !strings.Contains(said, text) {
+			c.tb.Errorf("spindle %q did not say %q:\n%s", c.Args[1:], text, said)
+		}
+	}
+	return c
+}
+
+// address waits for a daemon to be ready, and returns where it says it is.
+func (c *command) address() string {
+	c.tb.Helper()
+	eventually(c.tb, "the daemon is ready", func() bool { return strings.HasSuffix(c.stdout.String(), "\n") })
+	words := strings.Fields(c.stdout.String())
+	return words[len(words)-1]
+}
+
+func (c *command) signal(signal os.Signal) *command {
+	c.tb.Helper()
+	if err := c.Process.Signal(signal); err != nil {
+		c.tb.Fatal(err)
+	}
+	return c
+}
+
+// jobResult is the object that --json promises.
+type jobResult struct {
+	JobID      mrid.JobID      `json:"job_id"`
+	State      string          `json:"state"`
+	Uber       bool            `json:"uber"`
+	Maps       int             `json:"maps"`
+	Reduces    int             `json:"reduces"`
+	HistoryURL string          `json:"history_url"`
+	Counters   counters.Values `json:"counters"`
+}
+
+// result reads standard output, which must be that object and nothing else.
+func (c *command) result() (result jobResult) {
+	c.tb.Helper()
+	decoder := json.NewDecoder(strings.NewReader(c.stdout.String()))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&result); err != nil || decoder.More() {
+		c.tb.Fatalf("standard output is not one result (%v):\n%s", err, &c.stdout)
+	}
+	return result
+}
+
+// startCluster starts daemons on free ports, and stops them when the test ends.
+// It returns the configuration that clients get.
+func (s *sandbox) startCluster(args ...string) *conf.Conf {
+	s.tb.Helper()
+	s.tb.Cleanup(func() { s.run("cluster", "stop") })
+	s.run(slices.Concat([]string{"cluster", "start"}, freePorts, args)...)
+	record, running, err := s.home.RunningCluster()
+	if !running {
+		s.tb.Fatalf("no cluster is recorded: %v", err)
+	}
+	return record.Configure(conf.New())
+}
+
+// eventually waits for something that another process does and does not announce.
+func eventually(tb testing.TB, what string, condition func() bool) {
+	tb.Helper()
+	limit, ticks := time.After(hangLimit/2), time.Tick(5*time.Millisecond)
+	for !condition() {
+		select {
+		case <-ticks:
+		case <-limit:
+			tb.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+type syncBuffer struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *syncBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.Write(p)
+}
+
+func (b *syncBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.String()
+}

@@ -1,0 +1,67 @@
+// Command scripted is word count with the faults and pauses that tests ask for.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spindle/spindle/examples/wordcount"
+	"github.com/spindle/spindle/internal/filelock"
+	"github.com/spindle/spindle/mrclient"
+)
+
+func main() {
+	job := wordcount.Job
+	job.Name = "scripted"
+	var attempt string
+	job.Map = func(t *mrclient.Task, line string, emit func(string, int64)) error {
+		if t.ID() != attempt {
+			attempt = t.ID()
+			if err := passGate(t); err != nil {
+				return err
+			}
+		}
+		switch {
+		case line == "panic":
+			panic("the line asked for it")
+		case line == "fail once" && strings.HasSuffix(attempt, "_0"):
+			return errors.New("a passing fault")
+		}
+		t.Counter("Scripted", "lines").Add(1)
+		return wordcount.Job.Map(t, line, emit)
+	}
+	mrclient.Main(job)
+}
+
+// passGate lets the first test.gate.passes maps through. Each later one starts
+// a child that it never ends, says that it has come, and waits for the test to
+// unlock the folder test.gate.
+func passGate(t *mrclient.Task) error {
+	dir := t.Setting("test.gate")
+	if dir == "" {
+		return nil
+	}
+	passes, _ := strconv.Atoi(t.Setting("test.gate.passes"))
+	for pass := range passes {
+		if os.Mkdir(filepath.Join(dir, fmt.Sprint("pass-", pass)), 0o700) == nil {
+			return nil
+		}
+	}
+	if err := exec.Command("sleep", "600").Start(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(dir, "reached"), 0o700); err != nil {
+		return err
+	}
+	gate, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer gate.Close()
+	return filelock.AwaitRelease(gate)
+}
