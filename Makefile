@@ -8,7 +8,7 @@ CONCURRENT := ./internal/hadoopipc/... ./internal/rpc/... ./jobhistory/... ./mra
 .PHONY: build test test-race test-all lint generate
 
 build:
-	go build -trimpath -o bin/spindle ./cmd/spindle
+	go build -o bin/spindle ./cmd/spindle
 
 # Needs only Go.
 test:
