@@ -27,7 +27,8 @@ import (
 // Config says how to make a Server.
 type Config struct {
 	Conf *yarn.Configuration
-	Log  logrus.FieldLogger
+	// Log is logrus's standard logger if nil.
+	Log logrus.FieldLogger
 	// Key is the cluster key. Nil means the one in spindle.security.key-file.
 	Key []byte
 	// ClusterTimestamp goes into every ID. Zero means now, in Unix milliseconds.
@@ -75,6 +76,9 @@ func New(config Config) (*Server, error) {
 	key, err := security.OpenClusterKey(c, config.Key)
 	if err != nil {
 		return nil, err
+	}
+	if config.Log == nil {
+		config.Log = logrus.StandardLogger()
 	}
 	s := &Server{
 		log:    config.Log,

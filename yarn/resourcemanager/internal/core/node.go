@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spindle/spindle/internal/rpc"
@@ -33,11 +34,10 @@ func (c *Core) RegisterNode(r tracker.Registration, rack string) error {
 	if r.Capacity.MemoryMB < 1 || r.Capacity.VCores < 1 {
 		return rpc.Errorf(yarn.ErrRefused, "node %s offers %v, which holds no container", r.ID, r.Capacity)
 	}
-	if r.ID.Host == yarn.Anywhere || r.ID.Host == rack {
+	if r.ID.Host == yarn.Anywhere || strings.HasPrefix(r.ID.Host, "/") {
 		return rpc.Errorf(yarn.ErrRefused, "%q is not the name of a host", r.ID.Host)
 	}
 	if n := c.nodes[r.ID]; n != nil && (n.capacity != r.Capacity || n.rack != rack) {
-		n.connected = false
 		c.removeNode(n, yarn.NodeShutdown, "came back with another size or rack")
 	}
 	n := c.nodes[r.ID]

@@ -1,0 +1,124 @@
+package security
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/yarn"
+)
+
+var (
+	attempt = yarn.AttemptID{Application: yarn.ApplicationID{ClusterTimestamp: 1, Sequence: 2}, Number: 1}
+	node    = yarn.NodeID{Host: "a", Port: 1}
+)
+
+func refused(t *testing.T, err, kind error, cause string) {
+	t.Helper()
+	if !errors.Is(err, kind) || !strings.Contains(err.Error(), cause) {
+		t.Errorf("got %v, want %v with %q", err, kind, cause)
+	}
+}
+
+func TestKeyFileIsMadeOnce(t *testing.T) {
+	c := conf.New()
+	conf.Home.Set(c, filepath.Join(t.TempDir(), "new home"))
+	var keys [4]ClusterKey
+	var opening sync.WaitGroup
+	for i := range keys {
+		opening.Go(func() {
+			var err error
+			if keys[i], err = OpenClusterKey(c, nil); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	opening.Wait()
+	for _, key := range keys {
+		if user, err := rpc.Verify(keys[0].IdentifyUser, rpc.Token(key.UserToken("ann", time.Now().Add(Lifetime)))); user != "ann" {
+			t.Errorf("got %q, %v", user, err)
+		}
+	}
+	name := conf.ClusterKeyFile.Get(c)
+	if info, err := os.Stat(name); err != nil || info.Mode() != 0o600 {
+		t.Errorf("got %v, %v", info, err)
+	}
+	if err := os.WriteFile(name, []byte("spindle-key-v2 "+strings.Repeat("ab", 32)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := OpenClusterKey(c, nil); err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "abab") {
+		t.Errorf("a newer format: %v", err)
+	}
+}
+
+func TestClusterTokens(t *testing.T) {
+	key, later := ClusterKey{keyOf(rpc.NewSecret())}, time.Now().Add(Lifetime)
+	relabelled := key.NodeToken(node, later)
+	relabelled.Kind = UserKind
+	for cause, token := range map[string]yarn.Token{
+		"expired":                   key.UserToken("ann", time.Now().Add(-time.Second)),
+		"cannot name a folder":      key.UserToken("../ann", later),
+		"spindle.security.key-file": ClusterKey{keyOf(rpc.NewSecret())}.UserToken("ann", later),
+		"not issued as":             relabelled,
+		"damaged":                   {Kind: UserKind, Identifier: []byte{0xff}},
+	} {
+		_, err := rpc.Verify(key.IdentifyUser, rpc.Token(token))
+		refused(t, err, yarn.ErrInvalidToken, cause)
+	}
+}
+
+func TestVerifier(t *testing.T) {
+	issuer, verifier := NewIssuer(), &Verifier{}
+	caller := NMCaller{Attempt: attempt, Node: node, User: "ann"}
+	grant := Grant{
+		ID: yarn.ContainerID{Attempt: attempt, Sequence: 3}, Node: node, User: "ann", Size: yarn.Resource{MemoryMB: 128, VCores: 1},
+		Priority: 5, Master: true, Expiry: time.UnixMilli(time.Now().Add(Lifetime).UnixMilli()),
+	}
+	keyless := &Issuer{}
+	_, err := rpc.Verify(verifier.IdentifyCaller, rpc.Token(keyless.NMToken(NMCaller{})))
+	refused(t, err, yarn.ErrInvalidToken, "does not have")
+
+	nm, container := issuer.NodeKeys()
+	verifier.SetKeys(node, nm, container)
+	if got, err := rpc.Verify(verifier.IdentifyCaller, rpc.Token(issuer.NMToken(caller))); got != caller || err != nil {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if got, err := verifier.VerifyContainer(caller, issuer.ContainerToken(grant)); got != grant || err != nil {
+		t.Errorf("got %v, %v", got, err)
+	}
+
+	_, err = rpc.Verify(verifier.IdentifyCaller, rpc.Token(issuer.NMToken(NMCaller{Attempt: attempt, Node: yarn.NodeID{Host: "b", Port: 1}})))
+	refused(t, err, yarn.ErrInvalidToken, "for node b:1")
+	_, err = verifier.VerifyContainer(NMCaller{Node: node, User: "ann"}, issuer.ContainerToken(grant))
+	refused(t, err, yarn.ErrAccessDenied, "may not start")
+
+	elsewhere, expired, larger := grant, grant, grant
+	elsewhere.Node.Port, expired.Expiry, larger.Size.MemoryMB = 2, time.Now().Add(-time.Second), 4096
+	enlarged := issuer.ContainerToken(grant)
+	enlarged.Identifier = issuer.ContainerToken(larger).Identifier
+	for cause, token := range map[string]yarn.Token{
+		"for node a:2":             issuer.ContainerToken(elsewhere),
+		"expired":                  issuer.ContainerToken(expired),
+		"password":                 enlarged,
+		"does not have":            NewIssuer().ContainerToken(grant),
+		"ContainerToken is needed": issuer.NMToken(caller),
+	} {
+		_, err := verifier.VerifyContainer(caller, token)
+		refused(t, err, yarn.ErrInvalidToken, cause)
+	}
+}
+
+func TestClientTokenIsForOneAttempt(t *testing.T) {
+	issuer, next := NewIssuer(), yarn.AttemptID{Application: attempt.Application, Number: 2}
+	_, err := rpc.Verify(issuer.ClientKey(next).IdentifyClient, rpc.Token(issuer.ClientKey(attempt).Token("ann")))
+	refused(t, err, yarn.ErrInvalidToken, "no key for")
+	unregistered := ClientKey{Attempt: attempt}
+	_, err = rpc.Verify(unregistered.IdentifyClient, rpc.Token(unregistered.Token("ann")))
+	refused(t, err, yarn.ErrInvalidToken, "no key for")
+}
