@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spindle/spindle/internal/conf"
 )
@@ -132,18 +134,27 @@ func (p Path) Contains(other Path) bool {
 		(p.Name == other.Name || strings.HasPrefix(other.Name, strings.TrimSuffix(p.Name, "/")+"/"))
 }
 
-// MarshalText implements encoding.TextMarshaler.
+// MarshalText gives the URI. One that is not UTF-8 is quoted as in Go, since
+// JSON would replace its bytes and so name another file.
 func (p Path) MarshalText() ([]byte, error) {
 	if p.IsZero() {
 		return nil, nil
 	}
-	return []byte(p.String()), nil
+	uri := p.String()
+	if !utf8.ValidString(uri) {
+		uri = strconv.Quote(uri)
+	}
+	return []byte(uri), nil
 }
 
-// UnmarshalText reads what String wrote.
+// UnmarshalText reads what MarshalText wrote.
 func (p *Path) UnmarshalText(text []byte) (err error) {
-	if *p = (Path{}); len(text) > 0 {
-		*p, err = parse(string(text))
+	uri := string(text)
+	if unquoted, err := strconv.Unquote(uri); err == nil {
+		uri = unquoted
+	}
+	if *p = (Path{}); uri != "" {
+		*p, err = parse(uri)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package vfs_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -43,5 +44,18 @@ func TestContainsGoesByWholeNames(t *testing.T) {
 	out := vfs.LocalPath("/data/out")
 	if !out.Contains(out) || !out.Contains(out.Join("a")) || !vfs.LocalPath("/").Contains(out) || out.Contains(vfs.LocalPath("/data/output")) {
 		t.Error("a folder holds itself and what lies beneath it, and not a neighbour with a longer name")
+	}
+}
+
+func TestAPathKeepsItsBytesThroughJSON(t *testing.T) {
+	for _, want := range []vfs.Path{{}, vfs.LocalPath(`/a "b" \xff/é`), vfs.LocalPath("/caf\xe9/\"out\"")} {
+		text, err := json.Marshal(want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got vfs.Path
+		if err := json.Unmarshal(text, &got); err != nil || got != want {
+			t.Errorf("%q came back as %q, %v", want, got, err)
+		}
 	}
 }
