@@ -10,18 +10,30 @@ import (
 const maxFrames = 8
 
 // Guard runs a job's code, and turns a panic into an error that shows the
-// author's stack frames and none of the engine's.
-func Guard(run func() error) (err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case error:
-			err = fmt.Errorf("panic: %w%s", cause, authorFrames())
-		default:
-			err = fmt.Errorf("panic: %v%s", cause, authorFrames())
-		}
+// author's stack frames and none of the engine's. The code has a goroutine of
+// its own, so that runtime.Goexit, which cannot be recovered, is an error too.
+func Guard(run func() error) error {
+	result := make(chan error)
+	go func() {
+		var err error
+		returned := false
+		defer func() {
+			switch cause := recover().(type) {
+			case nil:
+				if !returned {
+					err = fmt.Errorf("the job's code called runtime.Goexit, as testing's Fatal does; return an error instead%s", authorFrames())
+				}
+			case error:
+				err = fmt.Errorf("panic: %w%s", cause, authorFrames())
+			default:
+				err = fmt.Errorf("panic: %v%s", cause, authorFrames())
+			}
+			result <- err
+		}()
+		err = run()
+		returned = true
 	}()
-	return run()
+	return <-result
 }
 
 func authorFrames() string {
