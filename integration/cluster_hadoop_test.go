@@ -87,6 +87,13 @@ func TestThreeNodesOnHDFS(t *testing.T) {
 		t.Errorf("the first reduce started at %v, and the last map at %v", firstReduce, lastMap)
 	}
 
+	s.start(runArgs("wordcount", "/user", []string{"--overwrite"})...).exits(2).says("holds the input")
+	s.run("cluster", "stop")
+	s.run(runArgs("wordcount", "counts", []string{"--overwrite", "--conf", hdfs.ConfDir})...).says("to an embedded cluster")
+	if got, err := vfs.ReadFile(fsys, resolvePath(t, c, "counts/part-r-00000")); string(got) != wantCounts {
+		t.Errorf("an embedded run wrote %d bytes, not the %d of the independent count: %v", len(got), len(wantCounts), err)
+	}
+
 	if local := s.list(s.home.Join("staging")); local != nil {
 		t.Errorf("staged on the local disk: %q", local)
 	}

@@ -105,6 +105,7 @@ func TestClusterStopEndsJobsAndDaemons(t *testing.T) {
 	s.run("cluster", "stop")
 	run.exits(1)
 	s.wantNoProcess()
+	s.wantTidyHome()
 }
 
 func TestClusterStartLeavesNothingIfAPortIsTaken(t *testing.T) {

@@ -20,6 +20,8 @@ const (
 type Cluster struct {
 	// Daemons names all that were started.
 	Daemons []string
+	// ClusterTimestamp is the one in the IDs of the cluster's jobs.
+	ClusterTimestamp int64
 	// Properties is the configuration given at the start, with the addresses
 	// that were bound.
 	Properties []conf.Property

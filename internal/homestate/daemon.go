@@ -24,6 +24,8 @@ type Daemon struct {
 	// Settings are the configuration keys that lead to this daemon, with the
 	// ports that it really bound.
 	Settings map[string]string `json:",omitempty"`
+	// ClusterTimestamp is the one in the IDs that a ResourceManager gives out.
+	ClusterTimestamp int64 `json:",omitempty"`
 	// Staging is the folder whose jobs a history server shows.
 	Staging string `json:",omitempty"`
 }

@@ -66,7 +66,7 @@ func (b *bar) set(progress *mpb.Progress, name string, tasks mrwire.Tasks) {
 	b.label.Store(&label)
 	if b.drawn == nil {
 		// A bar made with no total never completes, so it can go back when work is lost.
-		drawn, err := progress.Add(0, mpb.BarStyle().Build(), mpb.BarWidth(barWidth),
+		drawn, err := progress.Add(0, mpb.BarStyle().Tip("=").Build(), mpb.BarWidth(barWidth),
 			mpb.PrependDecorators(decor.Name(name)),
 			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *b.label.Load() })))
 		if err != nil {

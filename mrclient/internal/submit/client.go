@@ -8,7 +8,7 @@ import (
 
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/homestate"
-	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/staging"
 	"github.com/spindle/spindle/internal/vfs"
 	"github.com/spindle/spindle/mrclient/internal/embedded"
 	"github.com/spindle/spindle/yarn"
@@ -77,7 +77,8 @@ func (c *Client) connect(ctx context.Context) (*yarnclient.Client, error) {
 		c.rm, err = yarnclient.New(c.conf)
 	default:
 		if c.embedded == nil {
-			if c.embedded, err = embedded.Start(ctx, c.conf, c.removeStagedJobs); err != nil {
+			unstage := func(timestamp int64) error { return staging.RemoveJobsOf(c.fs, c.conf, timestamp) }
+			if c.embedded, err = embedded.Start(ctx, c.conf, unstage); err != nil {
 				return nil, fmt.Errorf("cannot start an embedded cluster: %w", err)
 			}
 		}
@@ -100,24 +101,4 @@ func (c *Client) newApplication(ctx context.Context, rm *yarnclient.Client) (id 
 			c.cluster, err, conf.ClusterKeyFile.Name(), conf.ClusterKeyFile.Get(c.conf))
 	}
 	return id, maximum, err
-}
-
-// removeStagedJobs removes what the jobs of a ResourceManager that is gone have left in staging.
-func (c *Client) removeStagedJobs(clusterTimestamp int64) error {
-	root, err := vfs.StagingRoot(c.conf)
-	if err != nil {
-		return err
-	}
-	entries, _ := c.fs.List(jobsFolder(root)) // missing, if no job came as far as staging
-	for _, entry := range entries {
-		if id, notAJob := mrid.ParseJobID(entry.Path.Base()); notAJob == nil && id.ClusterTimestamp == clusterTimestamp {
-			err = errors.Join(err, c.fs.RemoveAll(entry.Path))
-		}
-	}
-	return err
-}
-
-// jobsFolder holds the staging folders of this user's jobs, where Hadoop has them.
-func jobsFolder(stagingRoot vfs.Path) vfs.Path {
-	return stagingRoot.Join(conf.UserName(), ".staging")
 }

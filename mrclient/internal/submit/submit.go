@@ -9,6 +9,7 @@ import (
 
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/staging"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/vfs"
 	"github.com/spindle/spindle/jobhistory"
@@ -21,7 +22,7 @@ import (
 // gives a Refusal.
 func (c *Client) Submit(ctx context.Context, request Request) (*Job, error) {
 	jobConf := cmp.Or(request.Conf, c.conf).Clone()
-	stagingRoot, executable, err := c.check(request, jobConf)
+	jobs, executable, err := c.check(request, jobConf)
 	if err != nil {
 		return nil, Refusal{err}
 	}
@@ -42,7 +43,7 @@ func (c *Client) Submit(ctx context.Context, request Request) (*Job, error) {
 	}
 	id := mrid.JobID(application)
 	job := &Job{
-		rm: rm, fs: c.fs, conf: jobConf, staging: jobsFolder(stagingRoot).Join(id.String()),
+		rm: rm, fs: c.fs, conf: jobConf, staging: jobs.Join(id.String()),
 		result: Result{ID: id, State: Preparing, HistoryURL: jobhistory.URL(jobConf, id)},
 	}
 	if c.cluster.Kind == Embedded {
@@ -51,7 +52,7 @@ func (c *Client) Submit(ctx context.Context, request Request) (*Job, error) {
 
 	submission, err := c.stage(job, request, executable)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot stage the job in %s: %w", stagingRoot.Display(), err), job.unstage())
+		return nil, errors.Join(fmt.Errorf("cannot stage the job in %s: %w", jobs.Display(), err), job.unstage())
 	}
 	if err := job.submit(ctx, submission); err != nil {
 		return nil, errors.Join(err, job.unstage())
@@ -60,27 +61,27 @@ func (c *Client) Submit(ctx context.Context, request Request) (*Job, error) {
 }
 
 // check finds what is wrong with a request without changing anything.
-func (c *Client) check(request Request, jobConf *conf.Conf) (stagingRoot vfs.Path, executable vfs.Info, err error) {
+func (c *Client) check(request Request, jobConf *conf.Conf) (jobs vfs.Path, executable vfs.Info, err error) {
 	if err := jobConf.Check(); err != nil {
-		return stagingRoot, executable, err
+		return jobs, executable, err
 	}
-	if stagingRoot, err = vfs.StagingRoot(jobConf); err != nil {
-		return stagingRoot, executable, fmt.Errorf("%s: %w", conf.StagingDir.Name(), err)
+	if jobs, err = staging.Jobs(jobConf); err != nil {
+		return jobs, executable, fmt.Errorf("%s: %w", conf.StagingDir.Name(), err)
 	}
 	err = checkOutput(c.fs, request,
 		protected{"Spindle's home folder", vfs.LocalPath(string(c.home))},
-		protected{"the staging folder", jobsFolder(stagingRoot)})
+		protected{"the staging folder", jobs})
 	path := request.Executable
 	if err == nil && path.IsZero() {
 		path, err = executables.Running()
 	}
 	if err != nil {
-		return stagingRoot, executable, err
+		return jobs, executable, err
 	}
 	if executable, err = c.fs.Stat(path); err != nil {
-		return stagingRoot, executable, fmt.Errorf("the job's executable: %w", err)
+		return jobs, executable, fmt.Errorf("the job's executable: %w", err)
 	}
-	return stagingRoot, executable, nil
+	return jobs, executable, nil
 }
 
 // checkSizes refuses containers that the cluster would never grant.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ func (l *Local) Start(ctx context.Context, nodes int) error {
 	if len(alive) > 0 {
 		return fmt.Errorf("a cluster is already running in %s: see `spindle cluster status`, or end it with `spindle cluster stop`", l.home)
 	}
-	if err := l.home.ForgetCluster(); err != nil {
+	if err := l.clear(); err != nil {
 		return err
 	}
 	if _, err := l.home.MakeDir("logs"); err != nil {
@@ -81,7 +82,8 @@ type startup struct {
 	shared    *conf.Conf
 	processes []*process
 	// bound has those addresses as key=value, for the daemons that start later.
-	bound []string
+	bound            []string
+	clusterTimestamp int64
 }
 
 func (s *startup) run(ctx context.Context, nodes int) error {
@@ -105,7 +107,7 @@ func (s *startup) run(ctx context.Context, nodes int) error {
 	if err := s.startAll(ctx, launches); err != nil {
 		return err
 	}
-	record := homestate.Cluster{Properties: s.shared.Properties()}
+	record := homestate.Cluster{ClusterTimestamp: s.clusterTimestamp, Properties: s.shared.Properties()}
 	for _, process := range s.processes {
 		record.Daemons = append(record.Daemons, process.name)
 	}
@@ -127,6 +129,7 @@ func (s *startup) startAll(ctx context.Context, launches []launch) error {
 		if err != nil {
 			return err
 		}
+		s.clusterTimestamp = cmp.Or(s.clusterTimestamp, announced.ClusterTimestamp)
 		for key, value := range announced.Settings {
 			s.shared.Set(key, value, conf.SourceProgram)
 			s.bound = append(s.bound, key+"="+value)

@@ -7,7 +7,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/homestate"
+	"github.com/spindle/spindle/internal/staging"
+	"github.com/spindle/spindle/internal/vfs"
 )
 
 // Stop ends the daemons that live, and returns how many there were.
@@ -33,7 +36,18 @@ func (l *Local) Stop(ctx context.Context) (stopped int, err error) {
 			return 0, err
 		}
 	}
-	return len(daemons), l.home.ForgetCluster()
+	return len(daemons), l.clear()
+}
+
+// clear removes what a cluster that has stopped or died leaves behind.
+func (l *Local) clear() error {
+	if record, found, _ := l.home.RecordedCluster(); found {
+		c := record.Configure(conf.New())
+		fsys := vfs.New(c)
+		defer fsys.Close()
+		_ = staging.RemoveJobsOf(fsys, c, record.ClusterTimestamp) // HDFS may have been stopped first
+	}
+	return l.home.ForgetCluster()
 }
 
 func (l *Local) stopDaemon(ctx context.Context, daemon homestate.Daemon) error {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"runtime"
 	"strconv"
-	"syscall"
 
 	"github.com/sirupsen/logrus"
 
@@ -56,7 +55,7 @@ func (k Kind) Run(ctx context.Context, config Config) error {
 	log := daemonlog.New(config.Conf, config.Log)
 	server, err := k.bind(config.Conf, home, log)
 	if err != nil {
-		return explain(err)
+		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -66,7 +65,7 @@ func (k Kind) Run(ctx context.Context, config Config) error {
 		select {
 		case <-server.ready:
 		case err := <-done:
-			return explain(err)
+			return err
 		}
 	}
 
@@ -78,13 +77,6 @@ func (k Kind) Run(ctx context.Context, config Config) error {
 	defer withdraw()
 	fmt.Fprintf(config.Ready, "The %s is at %s\n", k.title, server.announcement.Address)
 	return <-done
-}
-
-func explain(err error) error {
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("%w\nStop what is using that port, or set another with -D; port 0 picks a free one", err)
-	}
-	return err
 }
 
 // announce lets the other processes of the home find the daemon, if any would look for it.

@@ -38,7 +38,9 @@ func bindResourceManager(c *conf.Conf, home homestate.Home, log logrus.FieldLogg
 	for _, property := range bound.Properties() {
 		settings[property.Name] = property.Value
 	}
-	return server{run: rm.Run, announcement: homestate.Daemon{Address: conf.RMAddress.Get(bound), Settings: settings}}, nil
+	return server{run: rm.Run, announcement: homestate.Daemon{
+		Address: conf.RMAddress.Get(bound), Settings: settings, ClusterTimestamp: timestamp,
+	}}, nil
 }
 
 func bindNodeManager(c *conf.Conf, _ homestate.Home, log logrus.FieldLogger) (server, error) {
