@@ -146,8 +146,8 @@ type Driver[F any] struct {
 	Run func(s *Session, flags F, args []string) error
 }
 
-// ErrUsage, returned by a Driver's Run, as it is or wrapped, shows how the
-// program is called and exits with 2.
+// ErrUsage is what a Driver's Run returns, as it is or wrapped, to show how the
+// program is called and exit with 2.
 var ErrUsage = cliflags.WrongCall(errors.New("wrong arguments"))
 
 func (d Driver[F]) program() program {
