@@ -57,6 +57,12 @@ func (k Key[T]) Get(c *Conf) T {
 	return value
 }
 
+// Written returns the key's text with no ${variable} expanded.
+func (k Key[T]) Written(c *Conf) string {
+	text, _ := c.written(k.name)
+	return text
+}
+
 // Set gives the key a value in c.
 func (k Key[T]) Set(c *Conf, value T) {
 	c.Set(k.name, k.format(value), SourceProgram)

@@ -7,7 +7,7 @@ var (
 	JobQueue = textKey("mapreduce.job.queuename", "default",
 		"Queue that the job is submitted to.")
 	JobWorkingDir = verbatimKey("mapreduce.job.working.dir", "",
-		"URI at which the job's relative paths start. Unset: the client's folder on local files, `/user/NAME` on HDFS.")
+		"URI at which the job's relative paths start, taken as written. Unset: the client's folder on local files, `/user/NAME` on HDFS.")
 	JobReduces = intKey("mapreduce.job.reduces", "1", 0,
 		"Number of reduces, and of part files. With 0 the maps write the output, unsorted.")
 	MapMemoryMB = intKey("mapreduce.map.memory.mb", "1024", -1,

@@ -56,7 +56,8 @@ func Resolve(c *conf.Conf, text string) (Path, error) {
 		}
 		return resolved, err
 	}
-	if dir := conf.JobWorkingDir.Get(c); dir != "" && !path.IsAbs(text) {
+	// The client puts a real folder's name here, in which ${x} is no variable.
+	if dir := conf.JobWorkingDir.Written(c); dir != "" && !path.IsAbs(text) {
 		start, err := parse(dir)
 		return start.Join(text), err
 	}

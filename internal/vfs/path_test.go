@@ -24,6 +24,7 @@ func TestResolve(t *testing.T) {
 		{onHDFS, "hdfs:///in", "hdfs://nn:8020/in"},
 		{onHDFS, "file:///in", "file:///in"},
 		{inJob, "../in", "file:///started/in"},
+		{inJob + "/${user.name}", "out", "file:///started/here/${user.name}/out"},
 		{"", "hdfs:///in", "names no NameNode"},
 		{"", "s3a://bucket/in", "s3a file system is not supported"},
 		{"", "file://tmp/in", "as in file:///tmp/in"},
