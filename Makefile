@@ -3,7 +3,7 @@ export CGO_ENABLED = 0
 TOOLS := $(CURDIR)/.tools
 
 # The packages in which goroutines share state.
-CONCURRENT := ./internal/hadoopipc/... ./internal/rpc/... ./jobhistory/... ./mrappmaster/... ./mrclient/... ./shuffle/... ./yarn/...
+CONCURRENT := ./internal/vfs/... ./internal/hadoopipc/... ./internal/rpc/... ./jobhistory/... ./mrappmaster/... ./mrclient/... ./shuffle/... ./yarn/...
 
 .PHONY: build test test-race test-all lint generate
 

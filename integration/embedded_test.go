@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -128,6 +129,32 @@ func TestAFailedJobGivesItsCauseAndSparesTheOldOutput(t *testing.T) {
 		s.wantOutput("out", verseCounts)
 		s.wantTidyHome()
 	}
+}
+
+func TestAJobThatMisbehavesIsToldWhyAndLeavesNoOutput(t *testing.T) {
+	t.Parallel()
+	for line, told := range map[string][]string{
+		"exit":             {"the line asked for an exit", "log.Fatal"},
+		"huge error":       {"bytes left out", "offset 0 of"},
+		"endless counters": {"mapreduce.job.counters.max", "offset 0 of"},
+	} {
+		s := newSandbox(t)
+		s.write("in/lines", line+"\n")
+		s.start(runArgs(scriptedJob(t), "out")...).exits(1).says(told...)
+		if _, err := os.Stat(s.path("out")); !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("%s: the output remains: %v", line, err)
+		}
+		s.wantTidyHome()
+	}
+}
+
+func TestCountersAreLimitedOverTheWholeJob(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("in/lines", "own counters\nown counters\n")
+	twoMaps := defines("mapreduce.input.fileinputformat.split.maxsize=8")
+	s.run(runArgs(scriptedJob(t), "out", twoMaps)...).says("and 389 more")
+	s.start(runArgs(scriptedJob(t), "limited", twoMaps, defines("mapreduce.job.counters.max=300"))...).exits(1).says("more than 300 counters")
 }
 
 func TestAPluginIsBuiltFromSource(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/mrappmaster/internal/commit"
 	"github.com/spindle/spindle/mrappmaster/internal/launch"
 	"github.com/spindle/spindle/mrappmaster/internal/master"
 	"github.com/spindle/spindle/yarn"
@@ -37,6 +38,12 @@ func Submission(fsys vfs.FS, spec task.Spec, c *conf.Conf) (yarn.Submission, err
 		// A master cannot resume another's job.
 		MaxAttempts: 1,
 	}, nil
+}
+
+// AbortOutput removes the unfinished output of a job whose MRAppMaster has died.
+// Call it before the staging folder is removed.
+func AbortOutput(fsys vfs.FS, spec task.Spec, master yarn.AttemptID) error {
+	return commit.AbortFor(fsys, spec, int(master.Number))
 }
 
 // ServeRole acts as an MRAppMaster or as a task process and then exits, if the

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/vfs"
@@ -24,11 +25,12 @@ type Task struct {
 	// failed is the first error of emit, which has no way to return one.
 	failed func() error
 	// readLimit, if not 0, ends each range of input after so many records.
-	readLimit int64
+	readLimit   int64
+	maxCounters int
 }
 
 func newTask(ctx context.Context, a *task.Attempt) *Task {
-	return &Task{ctx: ctx, attempt: a, failed: func() error { return nil }}
+	return &Task{ctx: ctx, attempt: a, failed: func() error { return nil }, maxCounters: conf.MaxCounters.Get(a.Job.Conf)}
 }
 
 // Context is cancelled when the attempt is no longer wanted.
@@ -74,9 +76,18 @@ func (t *Task) Logf(format string, args ...any) {
 // Counter is a number that is summed over a job's successful attempts.
 type Counter struct{ cell *atomic.Int64 }
 
-// Counter finds or starts a counter. Keep the result to count faster.
+// maxCounterName bounds a group and a name, in bytes. Longer ones are cut, as in Hadoop.
+const maxCounterName = 256
+
+// Counter finds or starts a counter. Keep the result to count faster. A job
+// fails if it starts more than mapreduce.job.counters.max.
 func (t *Task) Counter(group, name string) Counter {
-	return Counter{t.attempt.Counters.Counter(counters.ID{Group: group, Name: name})}
+	id := counters.ID{Group: group[:min(len(group), maxCounterName)], Name: name[:min(len(name), maxCounterName)]}
+	cell := t.attempt.Counters.Counter(id)
+	if t.attempt.Counters.Len() > t.maxCounters {
+		panic(task.Failure{Cause: counters.TooMany(t.maxCounters, conf.MaxCounters.Name())})
+	}
+	return Counter{cell}
 }
 
 // Add raises the counter.

@@ -10,6 +10,8 @@ var (
 		"URI at which the job's relative paths start, taken as written. Unset: the client's folder on local files, `/user/NAME` on HDFS.")
 	JobReduces = intKey("mapreduce.job.reduces", "1", 0,
 		"Number of reduces, and of part files. With 0 the maps write the output, unsorted.")
+	MaxCounters = intKey("mapreduce.job.counters.max", "5000", 1,
+		"Most counters that a job may have, built-in ones included. A job with more fails.")
 	MapMemoryMB = intKey("mapreduce.map.memory.mb", "1024", -1,
 		"Memory of a map's container, which sizes all its buffers. -1 means the default.")
 	ReduceMemoryMB = intKey("mapreduce.reduce.memory.mb", "1024", -1,

@@ -2,6 +2,7 @@
 package counters
 
 import (
+	"fmt"
 	"sync"
 	"sync/atomic"
 )
@@ -35,6 +36,11 @@ func (v Values) Merge(other Values) {
 	}
 }
 
+// TooMany is the error of a job that has passed the limit, which the key sets.
+func TooMany(limit int, key string) error {
+	return fmt.Errorf("the job has more than %d counters: emit records to count by the data's own values, or raise %s", limit, key)
+}
+
 // Set holds the live counters of a running attempt. The zero Set is empty, and
 // it is safe for concurrent use.
 type Set struct {
@@ -55,6 +61,13 @@ func (s *Set) Counter(id ID) *atomic.Int64 {
 		s.live[id] = cell
 	}
 	return cell
+}
+
+// Len is the number of counters.
+func (s *Set) Len() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.live)
 }
 
 // Add raises one counter.

@@ -4,6 +4,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,6 +30,18 @@ func main() {
 		switch {
 		case line == "panic":
 			panic("the line asked for it")
+		case line == "exit":
+			log.Fatal("the line asked for an exit")
+		case line == "huge error":
+			return errors.New(strings.Repeat("huge ", 20<<20))
+		case line == "endless counters":
+			for i := 0; ; i++ {
+				t.Counter("Scripted", strconv.Itoa(i)).Add(1)
+			}
+		case line == "own counters":
+			for i := range 200 {
+				t.Counter(t.ID(), strconv.Itoa(i)).Add(1)
+			}
 		case line == "fail once" && strings.HasSuffix(attempt, "_0"):
 			return errors.New("a passing fault")
 		}

@@ -11,6 +11,7 @@
 package commit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,6 +41,7 @@ const (
 // than by a CommitJob that succeeded.
 type Committer struct {
 	fsys      vfs.FS
+	job       mrid.JobID
 	output    vfs.Path
 	staging   vfs.Path
 	overwrite bool
@@ -53,11 +55,14 @@ type Committer struct {
 
 // New returns the committer of a job. With no Spec.Output, it does nothing.
 func New(fsys vfs.FS, spec task.Spec, amAttempt int) *Committer {
-	return &Committer{fsys: fsys, output: spec.Output, staging: spec.Staging, overwrite: spec.Overwrite, amAttempt: amAttempt}
+	return &Committer{fsys: fsys, job: spec.ID, output: spec.Output, staging: spec.Staging, overwrite: spec.Overwrite, amAttempt: amAttempt}
 }
 
 func (c *Committer) temporary() vfs.Path { return c.output.Join(temporaryName) }
 func (c *Committer) jobDir() vfs.Path    { return c.temporary().Join(strconv.Itoa(c.amAttempt)) }
+
+// claim is an empty folder that tells whose the temporary one is.
+func (c *Committer) claim() vfs.Path { return c.jobDir().Join(c.job.String()) }
 
 func (c *Committer) taskDir(id mrid.TaskID) vfs.Path { return c.jobDir().Join(id.String()) }
 
@@ -91,7 +96,7 @@ func (c *Committer) Setup() error {
 		return fmt.Errorf("the output %s cannot be a folder, because %s is a file: remove it or choose another", c.output.Display(), dir.Display())
 	}
 	c.made, c.claimed = missing, true
-	if err := c.fsys.MkdirAll(c.jobDir(), folderMode); err != nil {
+	if err := c.fsys.MkdirAll(c.claim(), folderMode); err != nil {
 		return fmt.Errorf("cannot make the output folder: %w", err)
 	}
 	return nil
@@ -144,6 +149,27 @@ func (c *Committer) Abort() error {
 		return nil
 	}
 	return err
+}
+
+// AbortFor is Abort on behalf of an MRAppMaster that has died. It leaves a
+// commit that had begun as it is, since the old output may be in the temporary folder.
+func AbortFor(fsys vfs.FS, spec task.Spec, amAttempt int) error {
+	c := New(fsys, spec, amAttempt)
+	if c.output.IsZero() {
+		return nil
+	}
+	if _, err := fsys.Stat(c.claim()); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if _, err := fsys.Stat(c.staging.Join(markerStarted)); !errors.Is(err, fs.ErrNotExist) {
+		return cmp.Or(err, fmt.Errorf("its commit was cut short; any old output is in %s", c.jobDir().Join(replacedName).Display()))
+	}
+	if c.claimed = true; !c.overwrite {
+		c.made = []vfs.Path{c.output}
+	}
+	return c.Abort()
 }
 
 func (c *Committer) mark(name string) error { return c.touch(c.staging.Join(name)) }

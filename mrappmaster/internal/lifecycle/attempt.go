@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/internal/jobevent"
 	"github.com/spindle/spindle/internal/mrid"
@@ -119,7 +120,11 @@ func (j *Job) Done(now time.Time, id mrid.AttemptID, status task.Status) error {
 	if g.kind == mrid.Map && len(j.reduces.tasks) > 0 {
 		j.announce(a, c)
 	}
-	j.reuse(now, c)
+	if len(j.ledger.totals) > j.policy.maxCounters {
+		j.Fail(now, counters.TooMany(j.policy.maxCounters, conf.MaxCounters.Name()).Error())
+	} else {
+		j.reuse(now, c)
+	}
 	j.advance(now)
 	return nil
 }

@@ -17,6 +17,7 @@ type policy struct {
 	preemptionLimit float64
 	preemptionDelay time.Duration
 	reuse           bool
+	maxCounters     int
 }
 
 func newPolicy(c *conf.Conf) policy {
@@ -26,6 +27,7 @@ func newPolicy(c *conf.Conf) policy {
 		preemptionLimit: conf.ReducePreemptionLimit.Get(c),
 		preemptionDelay: time.Duration(conf.ReducePreemptionDelaySeconds.Get(c)) * time.Second,
 		reuse:           conf.ReuseContainers.Get(c),
+		maxCounters:     conf.MaxCounters.Get(c),
 	}
 }
 

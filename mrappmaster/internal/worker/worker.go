@@ -56,12 +56,24 @@ func (w Worker) runAttempt(ctx context.Context, assignment task.Assignment) erro
 	if err == nil {
 		return w.Master.Done(ctx, id, status)
 	}
-	w.Log.WithField("attempt", id).WithError(err).Error("attempt failed")
+	cause := abridged(err.Error())
+	w.Log.WithFields(logrus.Fields{"attempt": id, logrus.ErrorKey: cause}).Error("attempt failed")
 	if !assignment.WorkDir.IsZero() {
 		// This only frees the space early: the job's end removes it anyway.
 		_ = w.Job.FS.RemoveAll(assignment.WorkDir)
 	}
-	return w.Master.Failed(ctx, id, umbilical.Failure{Status: status, Cause: err.Error(), Hopeless: errors.As(err, new(task.Failure))})
+	return w.Master.Failed(ctx, id, umbilical.Failure{Status: status, Cause: cause, Hopeless: errors.As(err, new(task.Failure))})
+}
+
+// maxCause keeps an error that quotes a huge record within what messages and history can carry.
+const maxCause = 16 << 10
+
+// abridged keeps both ends: a cause starts with what went wrong and ends with where.
+func abridged(cause string) string {
+	if len(cause) <= maxCause {
+		return cause
+	}
+	return fmt.Sprintf("%s [%d bytes left out] %s", cause[:maxCause/2], len(cause)-maxCause, cause[len(cause)-maxCause/2:])
 }
 
 func (w Worker) commit(ctx context.Context, assignment task.Assignment) error {

@@ -81,7 +81,7 @@ func TestSummary(t *testing.T) {
 	} {
 		values.Add(id, value)
 	}
-	result := submit.Result{ID: someJob, State: submit.Succeeded, Maps: 8, Reduces: 1, Counters: values, HistoryURL: "URL", HasHistory: true, Logs: "/logs"}
+	result := submit.Result{ID: someJob, State: submit.Succeeded, Maps: 8, Reduces: 1, Counters: values, HistoryURL: "URL", Logs: "/logs"}
 	var out strings.Builder
 	summary{result, vfs.LocalPath("/out"), 1500 * time.Millisecond, true}.write(&out)
 	result.State, result.Diagnostics = submit.Failed, "boom\nmain.go:7"

@@ -40,7 +40,7 @@ func (s summary) write(w io.Writer) {
 	if s.Logs != "" && s.State == submit.Failed {
 		row("Logs", s.Logs)
 	}
-	if s.HasHistory {
+	if s.HistoryURL != "" {
 		row("History", s.HistoryURL)
 		if !s.historyServed {
 			row("", "No history server is running: `spindle history` will serve this link.")

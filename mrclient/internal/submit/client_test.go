@@ -97,7 +97,7 @@ func TestAJobWhoseMasterCannotRunFailsAndIsUnstaged(t *testing.T) {
 		t.Fatal(err)
 	}
 	result, err := mustSubmit(t, client, request).Wait(t.Context(), nil)
-	if err != nil || result.State != submit.Failed || result.HasHistory || !strings.Contains(result.Diagnostics, "boom") {
+	if err != nil || result.State != submit.Failed || result.HistoryURL != "" || !strings.Contains(result.Diagnostics, "boom") {
 		t.Errorf("%+v, %v", result, err)
 	}
 	jobs, _ := staging.Jobs(client.Conf())

@@ -8,10 +8,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/jobevent"
 	"github.com/spindle/spindle/internal/mrid"
 	"github.com/spindle/spindle/internal/mrwire"
 	"github.com/spindle/spindle/jobhistory"
+	"github.com/spindle/spindle/mrappmaster"
 	"github.com/spindle/spindle/yarn"
 )
 
@@ -177,7 +179,7 @@ func (f *follower) masterReported(report mrwire.Report) {
 	}
 	if report.IsFinal() {
 		f.result.State, f.result.Diagnostics = finalState(report.State), report.Diagnostics
-		f.result.Counters, f.result.HasHistory = report.Counters, true
+		f.result.Counters = report.Counters
 	}
 }
 
@@ -205,11 +207,18 @@ func (f *follower) concludeWithoutMaster() error {
 	default:
 		f.result.State = Failed
 	}
-	f.result.Diagnostics = f.application.Diagnostics
+	f.result.Diagnostics, f.result.HistoryURL = f.application.Diagnostics, ""
+	if f.result.State == Failed && conf.UberEnabled.Get(f.job.conf) {
+		f.result.Diagnostics += "\nA small job runs inside its MRAppMaster, which os.Exit, log.Fatal or a panic in a goroutine then ends. " +
+			"Return an error instead, or add -D " + conf.UberEnabled.Name() + "=false to see which task it is."
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		f.result.Diagnostics += "\nThe job's history cannot be read: " + err.Error()
 	}
 	// A master that never started, or was killed, leaves this to the client.
+	if err := mrappmaster.AbortOutput(f.job.fs, f.job.spec, f.application.Attempt); err != nil {
+		f.result.Diagnostics += "\nThe job's unfinished output remains: " + err.Error()
+	}
 	if err := f.job.unstage(); err != nil {
 		f.result.Diagnostics += "\nThe job's staging folder remains: " + err.Error()
 	}

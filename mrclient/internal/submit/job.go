@@ -12,6 +12,7 @@ import (
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/mrwire"
 	"github.com/spindle/spindle/internal/rpc"
+	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/vfs"
 	"github.com/spindle/spindle/yarn"
 	yarnclient "github.com/spindle/spindle/yarn/client"
@@ -22,10 +23,10 @@ const killGrace = 10 * time.Second
 
 // Job is a job that the cluster has accepted. It is safe for concurrent use.
 type Job struct {
-	rm      *yarnclient.Client
-	fs      vfs.FS
-	conf    *conf.Conf
-	staging vfs.Path
+	rm   *yarnclient.Client
+	fs   vfs.FS
+	conf *conf.Conf
+	spec task.Spec
 	// result is as at submission, and never changes.
 	result Result
 }
@@ -35,7 +36,7 @@ func (j *Job) Result() Result { return j.result }
 
 func (j *Job) application() yarn.ApplicationID { return yarn.ApplicationID(j.result.ID) }
 
-func (j *Job) unstage() error { return j.fs.RemoveAll(j.staging) }
+func (j *Job) unstage() error { return j.fs.RemoveAll(j.spec.Staging) }
 
 func (j *Job) submit(ctx context.Context, submission yarn.Submission) error {
 	if err := ctx.Err(); err != nil {

@@ -51,10 +51,9 @@ type Result struct {
 	Maps        int
 	Reduces     int
 	Counters    counters.Values
-	HistoryURL  string
 	Diagnostics string
-	// HasHistory is false if the job ended without its MRAppMaster, which writes the history.
-	HasHistory bool
+	// HistoryURL is empty if the job ended without its MRAppMaster, which writes the history.
+	HistoryURL string
 	// Logs is the folder of the containers' logs, if the cluster is embedded.
 	Logs string
 }

@@ -43,14 +43,18 @@ func (c *Client) Submit(ctx context.Context, request Request) (*Job, error) {
 	}
 	id := mrid.JobID(application)
 	job := &Job{
-		rm: rm, fs: c.fs, conf: jobConf, staging: jobs.Join(id.String()),
+		rm: rm, fs: c.fs, conf: jobConf,
+		spec: task.Spec{
+			ID: id, User: conf.UserName(), SubmitTime: time.Now(), Job: request.Job, Params: request.Params,
+			Inputs: request.Inputs, Output: request.Output, Overwrite: request.Overwrite, Staging: jobs.Join(id.String()),
+		},
 		result: Result{ID: id, State: Preparing, HistoryURL: jobhistory.URL(jobConf, id)},
 	}
 	if c.cluster.Kind == Embedded {
 		job.result.Logs = c.embedded.Logs(application)
 	}
 
-	submission, err := c.stage(job, request, executable)
+	submission, err := c.stage(job, executable)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot stage the job in %s: %w", jobs.Display(), err), job.unstage())
 	}
@@ -106,8 +110,8 @@ func checkSizes(c *conf.Conf, maximum yarn.Resource) error {
 	return nil
 }
 
-func (c *Client) stage(job *Job, request Request, executable vfs.Info) (yarn.Submission, error) {
-	jobs := job.staging.Parent()
+func (c *Client) stage(job *Job, executable vfs.Info) (yarn.Submission, error) {
+	jobs := job.spec.Staging.Parent()
 	if jobs.Scheme != vfs.Local {
 		// Made on the way to a private folder, the root would be closed to other users.
 		if err := c.fs.MkdirAll(jobs.Parent(), 0o755); err != nil {
@@ -115,16 +119,11 @@ func (c *Client) stage(job *Job, request Request, executable vfs.Info) (yarn.Sub
 		}
 	}
 	pool := executables.Pool{FS: c.fs, Jobs: jobs, Memo: c.home.Join("digests.json"), Keep: conf.StagedExecutables.Get(job.conf)}
-	now := time.Now()
-	file, err := pool.Stage(executable, job.staging, now)
+	file, err := pool.Stage(executable, job.spec.Staging, job.spec.SubmitTime)
 	if err != nil {
 		return yarn.Submission{}, err
 	}
 	file.Link = task.ExecutableLink
-	return mrappmaster.Submission(c.fs, task.Spec{
-		ID: job.result.ID, User: conf.UserName(), SubmitTime: now,
-		Job: request.Job, Params: request.Params,
-		Inputs: request.Inputs, Output: request.Output, Overwrite: request.Overwrite,
-		Staging: job.staging, Files: []task.File{file},
-	}, job.conf)
+	job.spec.Files = []task.File{file}
+	return mrappmaster.Submission(c.fs, job.spec, job.conf)
 }
