@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/sirupsen/logrus"
@@ -46,6 +48,11 @@ func AbortOutput(fsys vfs.FS, spec task.Spec, master yarn.AttemptID) error {
 	return commit.AbortFor(fsys, spec, int(master.Number))
 }
 
+// maxBallast bounds an allocation that is never touched, and so costs no memory.
+// A task's live heap is a few megabytes, so without it the collector would run
+// after every few megabytes of input.
+const maxBallast = 24 << 20
+
 // ServeRole acts as an MRAppMaster or as a task process and then exits, if the
 // program was started as one. Otherwise it returns at once.
 func ServeRole(lookup task.Lookup) {
@@ -56,10 +63,12 @@ func ServeRole(lookup task.Lookup) {
 	if os.Args[1] == launch.MasterRole {
 		serve = serveMaster
 	}
+	ballast := make([]byte, min(maxBallast, debug.SetMemoryLimit(-1)/32))
 	p, err := readProcess(lookup)
 	if err == nil {
 		err = serve(context.Background(), p)
 	}
+	runtime.KeepAlive(ballast)
 	exit(err)
 }
 

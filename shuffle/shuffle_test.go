@@ -220,6 +220,25 @@ func TestOutputTenTimesTheReducersMemoryWithOneHotKeySpills(t *testing.T) {
 	}
 }
 
+func TestALargeSegmentIsReadInPlaceOnlyOnItsOwnNode(t *testing.T) {
+	n := startNode(t, 1, 1<<20)
+	all := []pair{{"large", strings.Repeat("v", 2<<20)}, {"small", "v"}}
+	n.runMap(0, 0, all[1:], nil)
+	n.runMap(1, 0, all[:1], nil)
+	for _, sameNode := range []bool{true, false} {
+		if !sameNode {
+			n.appDir = t.TempDir()
+		}
+		got, values, err := n.runReduce(0, 2, secret)
+		if err != nil || !slices.Equal(got, all) {
+			t.Fatalf("got %d records; error: %v", len(got), err)
+		}
+		if copied := values.Get(counters.BytesWritten("file")) > 0; copied == sameNode {
+			t.Errorf("on the map's node: %t; copied: %t", sameNode, copied)
+		}
+	}
+}
+
 func TestARecordLargerThanEveryBufferPassesWhole(t *testing.T) {
 	n := startNode(t, 1, 64<<10)
 	records := []pair{{"b", "1"}, {strings.Repeat("a", 1<<20), strings.Repeat("v", 1<<20)}, {"", ""}}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,7 +16,9 @@ import (
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/internal/mrid"
 	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/shuffle/internal/merge"
 	"github.com/spindle/spindle/shuffle/internal/scratch"
+	"github.com/spindle/spindle/shuffle/internal/segment"
 )
 
 // Config says what to fetch.
@@ -136,6 +139,7 @@ func (f *fetcher) settle(q *queue, r result) error {
 	return nil
 }
 
+// fetchBatch moves the maps that it finds on this node to the front of the batch.
 func (f *fetcher) fetchBatch(ctx context.Context, b batch) result {
 	r := result{batch: b}
 	arrived := func(length int64) {
@@ -143,11 +147,22 @@ func (f *fetcher) fetchBatch(ctx context.Context, b batch) result {
 		f.Counters.Add(counters.ShuffledMaps, 1)
 		f.Counters.Add(counters.ReduceShuffleBytes, length)
 	}
-	if b.address == "" {
-		r.err = f.adoptAll(b.maps, arrived)
+	served := b.address != ""
+	for i, attempt := range b.maps {
+		run, err := f.findLocal(attempt)
+		if err != nil && !served {
+			r.err = localError{err}
+			return r
+		}
+		if err == nil && f.store.adopt(run, !served) {
+			b.maps[i], b.maps[r.fetched] = b.maps[r.fetched], b.maps[i]
+			arrived(run.Size())
+		}
+	}
+	if r.fetched == len(b.maps) {
 		return r
 	}
-	r.err = f.client.fetch(ctx, b.address, b.maps, func(body io.Reader, length int64) error {
+	r.err = f.client.fetch(ctx, b.address, b.maps[r.fetched:], func(body io.Reader, length int64) error {
 		err := f.store.receive(ctx, body, length)
 		if err == nil {
 			arrived(length)
@@ -157,17 +172,11 @@ func (f *fetcher) fetchBatch(ctx context.Context, b batch) result {
 	return r
 }
 
-func (f *fetcher) adoptAll(maps []mrid.AttemptID, arrived func(length int64)) error {
-	for _, attempt := range maps {
-		dir, err := scratch.Find(f.LocalDirs, attempt.String())
-		if err != nil {
-			return localError{err}
-		}
-		length, err := f.store.adopt(dir, f.Reduce.Index)
-		if err != nil {
-			return localError{err}
-		}
-		arrived(length)
+func (f *fetcher) findLocal(attempt mrid.AttemptID) (merge.Run, error) {
+	dir, err := scratch.Find(f.LocalDirs, attempt.String())
+	if err != nil {
+		return merge.Run{}, err
 	}
-	return nil
+	extent, err := segment.ReadExtent(filepath.Join(dir, scratch.IndexFile), f.Reduce.Index)
+	return merge.Run{Path: filepath.Join(dir, scratch.OutputFile), Extent: extent}, err
 }

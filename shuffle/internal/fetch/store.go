@@ -5,19 +5,19 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/shuffle/internal/memory"
 	"github.com/spindle/spindle/shuffle/internal/merge"
-	"github.com/spindle/spindle/shuffle/internal/scratch"
 	"github.com/spindle/spindle/shuffle/internal/segment"
 )
 
 // A segment that takes more than one part in bigSegment of the buffer makes a
 // worthwhile file as it is. Smaller ones are merged into one first.
 const bigSegment = 16
+
+const minAdopted = 1 << 20
 
 // localError is a fault of this node, which fetching again would not cure.
 type localError struct{ error }
@@ -60,13 +60,17 @@ func (s *Store) Merge(ctx context.Context) (*merge.Merger, error) {
 	return merge.Open(append(onDisk, s.inMemory...))
 }
 
-// adopt takes a segment where it lies, in an output of this container's own.
-func (s *Store) adopt(dir string, partition int) (length int64, err error) {
-	extent, err := segment.ReadExtent(filepath.Join(dir, scratch.IndexFile), partition)
-	if err == nil {
-		s.keep(&s.onDisk, merge.Run{Path: filepath.Join(dir, scratch.OutputFile), Extent: extent})
+// adopt takes a segment of this node where it lies, if it must or if that beats
+// a copy: a small one costs more as an open file of the merge, and so does any
+// that would make the files need a merge of their own when memory could hold it.
+func (s *Store) adopt(run merge.Run, must bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	worthwhile := run.Size() >= minAdopted && (len(s.onDisk) < s.spiller.Width || run.Size() > int64(len(s.buffer)/bigSegment))
+	if must || worthwhile {
+		s.onDisk = append(s.onDisk, run)
 	}
-	return extent.Length, err
+	return must || worthwhile
 }
 
 // receive reads and verifies a segment.
