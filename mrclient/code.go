@@ -8,6 +8,7 @@ import (
 	"sort"
 	"unsafe"
 
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/mrclient/internal/typed"
@@ -51,8 +52,12 @@ func (c *code[K, V]) Mapper(ctx context.Context, a *task.Attempt) task.Mapper {
 	// A value that holds a string would keep its whole input buffer alive in
 	// the table, so those are combined after the sort.
 	folds := c.Combine != nil && c.values.PointerFree() && unsafe.Sizeof(value) <= maxFoldedValue
+	combine := c.combiner(t)
+	if !conf.CombineEnabled.Get(a.Job.Conf) {
+		folds, combine = false, nil
+	}
 	return task.Mapper{
-		Partition: c.partitioner(a), Combine: c.combiner(t), Folds: folds,
+		Partition: c.partitioner(a), Combine: combine, Folds: folds,
 		Run: func(out task.Collector, tableBytes int) error {
 			t.failed = out.Err
 			e := &emitter[K, V]{out: out, keys: c.keys.Clone(), values: c.values.Clone()}

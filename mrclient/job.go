@@ -58,6 +58,12 @@ type Job[K, V any] struct {
 	// MapOnly writes what the maps emit, unsorted, and runs no reduce.
 	MapOnly bool
 
+	// Files are side files: every task can read them, through [Task.SideFile].
+	// Each is a path or URI, with "#name" after it to give it another name.
+	Files []string
+	// Archives are like Files, but are unpacked, and tasks find a folder.
+	Archives []string
+
 	// Settings are configuration keys for this job. They beat the site files
 	// and yield to -D.
 	Settings map[string]string

@@ -12,6 +12,8 @@ var (
 		"Number of reduces, and of part files. With 0 the maps write the output, unsorted.")
 	MaxCounters = intKey("mapreduce.job.counters.max", "5000", 1,
 		"Most counters that a job may have, built-in ones included. A job with more fails.")
+	CombineEnabled = boolKey("spindle.combine.enabled", "true",
+		"Whether maps run the job's combiner. Turning it off shows whether the combiner changes the answer.")
 	MapMemoryMB = intKey("mapreduce.map.memory.mb", "1024", -1,
 		"Memory of a map's container, which sizes all its buffers. -1 means the default.")
 	ReduceMemoryMB = intKey("mapreduce.reduce.memory.mb", "1024", -1,
