@@ -11,14 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/spindle/spindle/examples/sort"
-	"github.com/spindle/spindle/examples/wordcount"
+	"github.com/spindle/spindle/examples"
 	"github.com/spindle/spindle/internal/cliflags"
 	"github.com/spindle/spindle/mrclient"
 )
 
 func main() {
-	builtIns := []mrclient.Program{wordcount.Job, sort.Job}
+	builtIns := examples.Programs()
 	mrclient.ServeRole(builtIns...)
 
 	err := rootCommand(builtIns).Execute()

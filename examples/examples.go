@@ -1,0 +1,14 @@
+// Package examples lists the jobs that `spindle run` knows by name. Each is in
+// a package of its own, written only against the public API.
+package examples
+
+import (
+	"github.com/spindle/spindle/examples/sort"
+	"github.com/spindle/spindle/examples/wordcount"
+	"github.com/spindle/spindle/mrclient"
+)
+
+// Programs returns every example, the simplest first.
+func Programs() []mrclient.Program {
+	return []mrclient.Program{wordcount.Job, sort.Job}
+}
