@@ -54,6 +54,9 @@ func checkOutput(fsys vfs.FS, request Request, others ...protected) error {
 	return nil
 }
 
+// CheckOutput refuses an output that is in the way, or that is or holds an input.
+func CheckOutput(fsys vfs.FS, request Request) error { return checkOutput(fsys, request) }
+
 func checkOthers(output vfs.Path, places []protected) error {
 	holder := newHolder(output)
 	for _, place := range places {
