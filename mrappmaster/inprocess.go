@@ -2,12 +2,16 @@ package mrappmaster
 
 import (
 	"context"
+	"crypto/rand"
 	"io"
+	"os"
+	"path/filepath"
 
 	"github.com/sirupsen/logrus"
 
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/jobevent"
+	"github.com/spindle/spindle/internal/sidefile"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/mrappmaster/internal/launch"
 	"github.com/spindle/spindle/mrappmaster/internal/master"
@@ -15,16 +19,20 @@ import (
 )
 
 // RunInProcess runs a job of any size as an uber job in this process, with no
-// cluster, and returns its history, which it stores nowhere. Map output goes
-// beneath localDir. The job's Spec.Staging is used and then removed. The end of
+// cluster, and returns its history, which it stores nowhere. Map output and the
+// side files that job.Conf lists go beneath localDir.
+// The job's Spec.Staging is used and then removed. The end of
 // ctx kills the job.
 func RunInProcess(ctx context.Context, job task.Job, localDir string) *jobevent.Job {
 	log := logrus.New()
 	log.SetOutput(io.Discard)
 	history := new(jobevent.Job)
+	var sideErr error
+	job.Spec.Dir, job.Spec.Files, sideErr = localizeSideFiles(ctx, job, localDir)
+	defer os.RemoveAll(job.Spec.Dir)
 	master.New(master.Config{
 		Spec: job.Spec, Conf: job.Conf, FS: job.FS, Log: log,
-		Lookup: func(task.Spec, *conf.Conf) (task.Code, error) { return job.Code, nil },
+		Lookup: func(task.Spec, *conf.Conf) (task.Code, error) { return job.Code, sideErr },
 		Self: yarn.Container{
 			ID:   yarn.ContainerID{Attempt: yarn.AttemptID{Application: yarn.ApplicationID(job.Spec.ID), Number: 1}, Sequence: 1},
 			Node: yarn.NodeID{Host: "localhost"},
@@ -34,6 +42,27 @@ func RunInProcess(ctx context.Context, job task.Job, localDir string) *jobevent.
 		History:   historyInMemory{history},
 	}).Run(ctx)
 	return history
+}
+
+// localizeSideFiles makes the working folder that a NodeManager would.
+func localizeSideFiles(ctx context.Context, job task.Job, localDir string) (dir string, files []task.File, err error) {
+	sources, err := sidefile.List(job.FS, job.Conf)
+	if err != nil {
+		return "", nil, err
+	}
+	if dir, err = filepath.Abs(filepath.Join(localDir, "work-"+rand.Text())); err != nil {
+		return "", nil, err
+	}
+	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o700); err != nil {
+		return "", nil, err
+	}
+	for _, source := range sources {
+		if err := source.Localize(ctx, job.FS, job.Conf, dir); err != nil {
+			return "", nil, err
+		}
+		files = append(files, task.File{Link: source.Link, Path: source.Path, Archive: source.Archive})
+	}
+	return dir, files, nil
 }
 
 type historyInMemory struct{ job *jobevent.Job }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/record"
+	"github.com/spindle/spindle/internal/sidefile"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/vfs"
 )
@@ -41,6 +42,8 @@ func (c *code[K, V]) configure(configuration *conf.Conf) error {
 	for _, property := range onCommandLine.Properties() {
 		configuration.Set(property.Name, property.Value, property.Source)
 	}
+	sidefile.Add(configuration, conf.CacheFiles, c.Files...)
+	sidefile.Add(configuration, conf.CacheArchives, c.Archives...)
 	if c.MapOnly || c.Reduces > 0 {
 		conf.JobReduces.Set(configuration, c.Reduces)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/sidefile"
 )
 
 // Conf holds the flags that say what the configuration is.
@@ -63,16 +64,20 @@ type Job struct {
 	Overwrite bool
 	Detach    bool
 	JSON      bool
+	// Files and Archives are side files, each PATH or PATH#NAME.
+	Files, Archives []string
 
 	// shorthands are the keys that --reduces and --queue set. They beat -D.
 	shorthands []string
 }
 
-// Bind declares the flags of Conf, --reduces, --queue, --overwrite, --detach and --json.
+// Bind declares the flags of Conf, --reduces, --queue, --file, --archive, --overwrite, --detach and --json.
 func (f *Job) Bind(flags *pflag.FlagSet) {
 	f.Conf.Bind(flags)
 	flags.Func("reduces", "run `N` reduces, which write N part files", f.shorthand(conf.JobReduces.Name()))
 	flags.Func("queue", "submit to `QUEUE`", f.shorthand(conf.JobQueue.Name()))
+	flags.StringArrayVar(&f.Files, "file", nil, "give every task a side file or folder, as `PATH[#NAME]`; may be repeated")
+	flags.StringArrayVar(&f.Archives, "archive", nil, "give every task a zip or tar file, unpacked, as `PATH[#NAME]`; may be repeated")
 	flags.BoolVar(&f.Overwrite, "overwrite", false, "replace the output if it exists, once the job has succeeded")
 	flags.BoolVar(&f.Detach, "detach", false, "return once the job is submitted; needs a cluster that outlives this command")
 	flags.BoolVar(&f.JSON, "json", false, "print the result as one JSON object on standard output")
@@ -85,8 +90,12 @@ func (f *Job) shorthand(key string) func(string) error {
 	}
 }
 
-// Load reads the site files and applies -D, --reduces and --queue.
+// Load reads the site files and applies the flags that stand for keys.
 func (f *Job) Load() (*conf.Conf, error) {
 	all := Conf{Dir: f.Dir, Defines: slices.Concat(f.Defines, f.shorthands)}
-	return all.Load()
+	c, err := all.Load()
+	if err != nil {
+		return nil, err
+	}
+	return c, cmp.Or(sidefile.AddLocal(c, conf.CacheFiles, f.Files...), sidefile.AddLocal(c, conf.CacheArchives, f.Archives...))
 }

@@ -4,15 +4,19 @@ package task
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/spindle/spindle/internal/mrid"
 	"github.com/spindle/spindle/internal/vfs"
 )
 
-// ExecutableLink is the File.Link of the job's executable, which every
-// container of the job runs.
-const ExecutableLink = "job.bin"
+// The names of the job's executable, Spec and configuration in a container's working folder.
+const (
+	ExecutableLink = "job.bin"
+	SpecLink       = "job.json"
+	ConfLink       = "job.xml"
+)
 
 // Spec is a submitted job. With its configuration, it is all that a fresh
 // process of the job's executable needs.
@@ -33,6 +37,13 @@ type Spec struct {
 	Staging vfs.Path
 	// Files are localized into every container's working folder.
 	Files []File
+	// Dir is that folder, for this process. It is absolute.
+	Dir string `json:"-"`
+}
+
+// SideFiles are the Files that the job's author asked for.
+func (s Spec) SideFiles() []File {
+	return slices.DeleteFunc(slices.Clone(s.Files), func(file File) bool { return file.Link == ExecutableLink })
 }
 
 // File is a staged file that containers need.
@@ -42,6 +53,11 @@ type File struct {
 	Path    vfs.Path
 	Size    int64
 	ModTime time.Time
-	// SHA256 is the content's digest, under which nodes cache it.
+	// SHA256 is the content's digest, under which nodes cache it. A file
+	// that is used where it lies has none.
 	SHA256 []byte
+	// Archive says that it is unpacked, so that Link is a folder.
+	Archive bool `json:",omitzero"`
+	// Source is where the file, or the folder that was packed into it, was staged from.
+	Source vfs.Path `json:",omitzero"`
 }

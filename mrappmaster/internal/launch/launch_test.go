@@ -43,6 +43,7 @@ func TestContainersReadWhatWasStaged(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	spec.Dir = spec.Staging.Name
 	if diff := cmp.Diff(spec, loaded); diff != "" {
 		t.Errorf("spec (-want +got):\n%s", diff)
 	}

@@ -19,8 +19,8 @@ import (
 
 // The job's own files, in its staging folder and in each container's working folder.
 const (
-	SpecFile = "job.json"
-	confFile = "job.xml"
+	SpecFile = task.SpecLink
+	confFile = task.ConfLink
 )
 
 const specVersion = 1
@@ -87,7 +87,8 @@ func Load(dir string) (task.Spec, *conf.Conf, error) {
 	if err != nil {
 		return task.Spec{}, nil, fmt.Errorf("%s: %w", confFile, err)
 	}
-	return stored.Spec, c, nil
+	stored.Dir, err = filepath.Abs(dir)
+	return stored.Spec, c, err
 }
 
 // resources lists what every container of a staged job needs, by link.
@@ -110,9 +111,13 @@ func resources(fsys vfs.FS, spec task.Spec) (map[string]yarn.LocalResource, erro
 		if len(file.SHA256) > 0 {
 			visibility = yarn.VisibilityPrivate
 		}
+		kind := yarn.ResourceFile
+		if file.Archive {
+			kind = yarn.ResourceArchive
+		}
 		byLink[file.Link] = yarn.LocalResource{
 			URL: file.Path.String(), Size: file.Size, Modified: file.ModTime,
-			Type: yarn.ResourceFile, Visibility: visibility, SHA256: hex.EncodeToString(file.SHA256),
+			Type: kind, Visibility: visibility, SHA256: hex.EncodeToString(file.SHA256),
 		}
 	}
 	if _, found := byLink[task.ExecutableLink]; !found {

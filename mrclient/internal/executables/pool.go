@@ -1,4 +1,4 @@
-// Package executables stages job executables once, under their digests.
+// Package executables stages job executables and side files once, under their digests.
 package executables
 
 import (
@@ -19,6 +19,7 @@ import (
 const (
 	poolFolder     = "executables-v1"
 	fileName       = "executable"
+	sideFileFolder = "side-files-v1"
 	claimPrefix    = "uses-"
 	uploadPrefix   = ".upload-"
 	evictionPrefix = ".eviction-"
@@ -42,9 +43,16 @@ type Pool struct {
 	Memo string
 	// Keep is how many executables stay, besides those that jobs are using.
 	Keep int
+	// SideFiles picks the pool of side files, which is apart so that they evict no executable.
+	SideFiles bool
 }
 
-func (p Pool) dir() vfs.Path { return p.Jobs.Join(poolFolder) }
+func (p Pool) dir() vfs.Path {
+	if p.SideFiles {
+		return p.Jobs.Join(sideFileFolder)
+	}
+	return p.Jobs.Join(poolFolder)
+}
 
 // Stage returns a copy of source that stays for as long as the folder job,
 // which is in p.Jobs, does. The caller names the file's Link.
@@ -66,7 +74,7 @@ func (p Pool) Stage(source vfs.Info, job vfs.Path, now time.Time) (task.File, er
 	})
 	var staged vfs.Info
 	if evicting {
-		staged, err = p.copy(source, sum, job.Join(fileName))
+		staged, err = p.copy(source, sum, job.Join(rand.Text(), fileName))
 	} else {
 		staged, err = p.share(source, sum, p.dir().Join(name), now)
 	}

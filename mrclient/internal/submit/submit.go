@@ -9,6 +9,7 @@ import (
 
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/sidefile"
 	"github.com/spindle/spindle/internal/staging"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/vfs"
@@ -22,6 +23,10 @@ import (
 // gives a Refusal.
 func (c *Client) Submit(ctx context.Context, request Request) (*Job, error) {
 	jobConf := cmp.Or(request.Conf, c.conf).Clone()
+	sides, err := CheckSideFiles(c.fs, jobConf, request.Output)
+	if err != nil {
+		return nil, Refusal{err}
+	}
 	jobs, executable, err := c.check(request, jobConf)
 	if err != nil {
 		return nil, Refusal{err}
@@ -54,7 +59,7 @@ func (c *Client) Submit(ctx context.Context, request Request) (*Job, error) {
 		job.result.Logs = c.embedded.Logs(application)
 	}
 
-	submission, err := c.stage(job, executable)
+	submission, err := c.stage(job, executable, sides)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot stage the job in %s: %w", jobs.Display(), err), job.unstage())
 	}
@@ -110,7 +115,7 @@ func checkSizes(c *conf.Conf, maximum yarn.Resource) error {
 	return nil
 }
 
-func (c *Client) stage(job *Job, executable vfs.Info) (yarn.Submission, error) {
+func (c *Client) stage(job *Job, executable vfs.Info, sides []sidefile.Source) (yarn.Submission, error) {
 	jobs := job.spec.Staging.Parent()
 	if jobs.Scheme != vfs.Local {
 		// Made on the way to a private folder, the root would be closed to other users.
@@ -118,12 +123,9 @@ func (c *Client) stage(job *Job, executable vfs.Info) (yarn.Submission, error) {
 			return yarn.Submission{}, err
 		}
 	}
-	pool := executables.Pool{FS: c.fs, Jobs: jobs, Memo: c.home.Join("digests.json"), Keep: conf.StagedExecutables.Get(job.conf)}
-	file, err := pool.Stage(executable, job.spec.Staging, job.spec.SubmitTime)
-	if err != nil {
+	var err error
+	if job.spec.Files, err = c.stageFiles(job.spec, job.conf, executable, sides); err != nil {
 		return yarn.Submission{}, err
 	}
-	file.Link = task.ExecutableLink
-	job.spec.Files = []task.File{file}
 	return mrappmaster.Submission(c.fs, job.spec, job.conf)
 }

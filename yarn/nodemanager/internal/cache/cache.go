@@ -26,7 +26,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
+	"github.com/spindle/spindle/internal/disk"
 )
 
 const (

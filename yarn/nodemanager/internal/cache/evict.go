@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
+	"github.com/spindle/spindle/internal/disk"
 )
 
 // Trim evicts idle entries, least recently used first, until the cache is within

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spindle/spindle/internal/disk"
 	"github.com/spindle/spindle/yarn"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/cache"
-	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/layout"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/lifecycle"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/localizer"

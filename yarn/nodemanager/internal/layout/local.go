@@ -14,8 +14,8 @@ import (
 	"path/filepath"
 
 	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/disk"
 	"github.com/spindle/spindle/yarn"
-	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
 )
 
 const (

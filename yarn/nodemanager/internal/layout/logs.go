@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/disk"
 	"github.com/spindle/spindle/yarn"
-	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
 )
 
 // Logs is a node's log folders, which other nodes may share. An application's

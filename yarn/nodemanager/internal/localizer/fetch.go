@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spindle/spindle/internal/archive"
 	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/disk"
 	"github.com/spindle/spindle/internal/vfs"
 	"github.com/spindle/spindle/yarn"
-	"github.com/spindle/spindle/yarn/nodemanager/internal/archive"
-	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
 )
 
 // fetch makes the file or the unpacked folder at path, and returns its size.

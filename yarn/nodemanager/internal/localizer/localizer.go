@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/spindle/spindle/internal/archive"
 	"github.com/spindle/spindle/internal/vfs"
 	"github.com/spindle/spindle/yarn"
-	"github.com/spindle/spindle/yarn/nodemanager/internal/archive"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/cache"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/layout"
 )

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
+	"github.com/spindle/spindle/internal/disk"
 )
 
 // StopOrphan ends the container of a supervisor that an earlier NodeManager

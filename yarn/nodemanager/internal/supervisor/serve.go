@@ -9,7 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
+	"github.com/spindle/spindle/internal/disk"
 )
 
 // Serve acts as a supervisor and exits, if this process was started as one.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
+	"github.com/spindle/spindle/internal/disk"
 )
 
 // parentRole makes the test binary start a supervisor and then wait to be killed.

@@ -1,5 +1,5 @@
-// Package disk holds the local file operations that the parts of a
-// NodeManager share: locks between processes, and removal that cannot be refused.
+// Package disk holds careful operations on local files: locks between processes,
+// closing a file that is to be run, and removal that cannot be refused.
 package disk
 
 import (

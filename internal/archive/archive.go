@@ -17,7 +17,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spindle/spindle/yarn/nodemanager/internal/disk"
+	"github.com/spindle/spindle/internal/disk"
 )
 
 // Limits bound what one archive may unpack to.
@@ -54,6 +54,22 @@ func Unpack(ctx context.Context, path, dir string, limits Limits) (int64, error)
 	return limits.Bytes - u.left.Bytes, err
 }
 
+// HeadSize is how much of a file's start tells its format.
+const HeadSize = 512
+
+// Recognize reports whether a file that starts with head may be an archive. A
+// zip may follow a line that makes it a program.
+func Recognize(head []byte) bool {
+	return isTar(head) || isGzip(head) || bytes.HasPrefix(head, []byte("PK")) || bytes.HasPrefix(head, []byte("#!"))
+}
+
+func isTar(head []byte) bool {
+	const magicOffset = 257
+	return len(head) > magicOffset && bytes.HasPrefix(head[magicOffset:], []byte("ustar"))
+}
+
+func isGzip(head []byte) bool { return bytes.HasPrefix(head, []byte{0x1f, 0x8b}) }
+
 type unpacker struct {
 	root *os.Root
 	left Limits
@@ -69,13 +85,12 @@ type entry struct {
 }
 
 func (u *unpacker) unpack(ctx context.Context, file *os.File) error {
-	const tarMagicOffset = 257
 	buffered := bufio.NewReaderSize(file, 64<<10)
-	head, _ := buffered.Peek(512)
+	head, _ := buffered.Peek(HeadSize)
 	switch {
-	case len(head) > tarMagicOffset && bytes.HasPrefix(head[tarMagicOffset:], []byte("ustar")):
+	case isTar(head):
 		return u.unpackTar(ctx, buffered)
-	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
+	case isGzip(head):
 		inflated, err := gzip.NewReader(buffered)
 		if err != nil {
 			return err
