@@ -6,6 +6,8 @@ var (
 		"Failed attempts of one map that fail the job.")
 	ReduceMaxAttempts = intKey("mapreduce.reduce.maxattempts", "4", 1,
 		"Failed attempts of one reduce that fail the job.")
+	TaskTimeout = millisKey("mapreduce.task.timeout", "600000", 0,
+		"How long an attempt may read no record, write none and set no status or counter, before it fails. 0: for ever.")
 	ReduceSlowStart = floatKey("mapreduce.job.reduce.slowstart.completedmaps", "0.05", 0, 1,
 		"Share of the maps that must have finished before a reduce is asked for.")
 	ReduceRampUpLimit = floatKey("yarn.app.mapreduce.am.job.reduce.rampup.limit", "0.5", 0, 1,

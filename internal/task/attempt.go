@@ -1,9 +1,11 @@
 package task
 
 import (
+	"context"
 	"io"
 
 	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/record"
 )
 
 // Attempt is what the shuffle and a job's code see of the attempt they run in.
@@ -21,4 +23,23 @@ type Attempt struct {
 	// Where is set by the job's code. After a failure it describes the record
 	// that was in hand, or is empty.
 	Where func() string
+	// Pulse keeps the attempt from timing out.
+	Pulse Pulse
+	// BeforeRange may be set by a map's code, to be called before each range of
+	// its split is opened. An error ends the input.
+	BeforeRange func(r record.Range) error
+}
+
+type attemptKey struct{}
+
+// WithAttempt returns a context that leads to a.
+func WithAttempt(ctx context.Context, a *Attempt) context.Context {
+	return context.WithValue(ctx, attemptKey{}, a)
+}
+
+// AttemptOf returns the attempt that was given ctx. It serves Spindle's own
+// jobs where the public API shows too little.
+func AttemptOf(ctx context.Context) *Attempt {
+	a, _ := ctx.Value(attemptKey{}).(*Attempt)
+	return a
 }

@@ -31,13 +31,15 @@ type Config struct {
 func Run(ctx context.Context, c Config) (task.Status, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	reporter := startReporter(ctx, c, stop)
+	reporter := newReporter(c)
 	output := &outputFiles{fsys: c.Job.FS, dir: c.Assignment.WorkDir, counters: &reporter.counters}
 	a := &task.Attempt{
 		Assignment: c.Assignment, Job: c.Job, LocalDirs: c.LocalDirs, MemoryBytes: c.MemoryBytes,
 		Counters: &reporter.counters, SetProgress: reporter.setProgress, SetMessage: reporter.setMessage,
 		CreateOutput: output.create, Where: func() string { return "" },
 	}
+	reporter.start(ctx, &a.Pulse, stop)
+	ctx = task.WithAttempt(ctx, a)
 	var partitionBytes []int64
 	err := task.Guard(func() (err error) {
 		switch {

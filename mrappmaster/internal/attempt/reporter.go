@@ -2,11 +2,13 @@ package attempt
 
 import (
 	"context"
+	"maps"
 	"math"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/internal/mrid"
 	"github.com/spindle/spindle/internal/task"
@@ -25,6 +27,7 @@ type reporter struct {
 	// share is the float64 bits of how far the phase has come.
 	share   atomic.Uint64
 	message atomic.Pointer[string]
+	pulse   *task.Pulse
 	send    func()
 	done    chan struct{}
 	ticking sync.WaitGroup
@@ -32,23 +35,39 @@ type reporter struct {
 	// mu is held while a report is sent, so that phases arrive in order.
 	mu    sync.Mutex
 	phase task.Phase
+	// counted is the counters as isAlive last saw them.
+	counted counters.Values
 }
 
-// startReporter calls stop when the MRAppMaster refuses a report.
-func startReporter(ctx context.Context, c Config, stop context.CancelCauseFunc) *reporter {
+func newReporter(c Config) *reporter {
 	r := &reporter{config: c, began: currentUsage(), done: make(chan struct{}), phase: task.PhaseMap}
 	if c.Assignment.ID.Task.Type == mrid.Reduce {
 		r.phase = task.PhaseShuffle
 	}
+	return r
+}
+
+// start reports at intervals, and calls stop when the MRAppMaster refuses a
+// report. A stuck attempt sends none, which is how the master knows.
+func (r *reporter) start(ctx context.Context, pulse *task.Pulse, stop context.CancelCauseFunc) {
+	r.pulse = pulse
 	r.send = func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if err := c.Umbilical.Report(ctx, r.status()); err != nil {
+		if !r.isAlive() {
+			return
+		}
+		if err := r.config.Umbilical.Report(ctx, r.status()); err != nil {
 			stop(err)
 		}
 	}
+	pulse.Beat()
+	interval := reportInterval
+	if timeout := conf.TaskTimeout.Get(r.config.Job.Conf); timeout > 0 {
+		interval = min(interval, timeout/4)
+	}
 	r.ticking.Go(func() {
-		ticker := time.NewTicker(reportInterval)
+		ticker := time.NewTicker(interval)
 		defer ticker.Stop()
 		for {
 			select {
@@ -59,14 +78,26 @@ func startReporter(ctx context.Context, c Config, stop context.CancelCauseFunc) 
 			}
 		}
 	})
-	return r
 }
 
-func (r *reporter) setProgress(share float64) { r.share.Store(math.Float64bits(min(share, 1))) }
+// isAlive reports whether the job's code has stirred since the last call. The
+// shuffle and the sort are not its code: they wait for others, with limits of their own.
+func (r *reporter) isAlive() bool {
+	before := r.counted
+	r.counted = r.counters.Values()
+	return r.pulse.Take() || r.phase == task.PhaseShuffle || r.phase == task.PhaseSort ||
+		!maps.EqualFunc(before, r.counted, maps.Equal)
+}
+
+func (r *reporter) setProgress(share float64) {
+	r.share.Store(math.Float64bits(min(share, 1)))
+	r.pulse.Beat()
+}
 
 func (r *reporter) setMessage(message string) {
 	message = message[:min(len(message), maxMessage)]
 	r.message.Store(&message)
+	r.pulse.Beat()
 }
 
 func (r *reporter) enter(phase task.Phase) {

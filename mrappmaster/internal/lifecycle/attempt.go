@@ -35,8 +35,10 @@ type attempt struct {
 	// handedOut is set once a process has been told to run the attempt.
 	handedOut bool
 	startTime time.Time
-	status    task.Status
-	phases    jobevent.Phases
+	// silentSince is cleared by each sign of life, and set by FailSilent.
+	silentSince time.Time
+	status      task.Status
+	phases      jobevent.Phases
 	// counted is what a successful attempt added to the job's counters.
 	counted []entry
 }
@@ -155,7 +157,7 @@ func (a *attempt) update(now time.Time, status task.Status) {
 	if status.Counters == nil {
 		status.Counters = a.status.Counters
 	}
-	a.status = status
+	a.status, a.silentSince = status, time.Time{}
 	ended := func(phase *time.Time) {
 		if phase.IsZero() {
 			*phase = now

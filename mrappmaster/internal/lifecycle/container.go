@@ -190,7 +190,7 @@ func (j *Job) Next(id yarn.ContainerID) (task.Assignment, bool) {
 		return task.Assignment{}, false
 	}
 	a := c.attempt
-	a.handedOut = true
+	a.handedOut, a.silentSince = true, time.Time{}
 	assignment := task.Assignment{ID: a.id(), Maps: len(j.maps.tasks), Reduces: len(j.reduces.tasks)}
 	if c.kind == mrid.Map {
 		assignment.Split, assignment.Cuts = a.task.split, j.cuts

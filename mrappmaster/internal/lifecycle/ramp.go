@@ -18,6 +18,7 @@ type policy struct {
 	preemptionDelay time.Duration
 	reuse           bool
 	maxCounters     int
+	timeout         time.Duration
 }
 
 func newPolicy(c *conf.Conf) policy {
@@ -28,6 +29,7 @@ func newPolicy(c *conf.Conf) policy {
 		preemptionDelay: time.Duration(conf.ReducePreemptionDelaySeconds.Get(c)) * time.Second,
 		reuse:           conf.ReuseContainers.Get(c),
 		maxCounters:     conf.MaxCounters.Get(c),
+		timeout:         conf.TaskTimeout.Get(c),
 	}
 }
 

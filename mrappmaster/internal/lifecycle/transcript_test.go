@@ -95,6 +95,8 @@ func (s *script) do(verb string, args []string) {
 		s.job.Allocated(s.now, s.response(args))
 	case "wait":
 		s.now = s.now.Add(time.Duration(s.number(args[0])) * time.Second)
+	case "check-silence":
+		s.job.FailSilent(s.now)
 	case "set-up":
 		s.job.SetUpDone(s.now, errorOf(rest(0)))
 	case "launched":

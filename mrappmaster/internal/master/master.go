@@ -119,6 +119,7 @@ func (m *Master) Run(ctx context.Context) mrwire.Report {
 		Job: spec.ID, Time: spec.SubmitTime, Name: Name(spec, m.config.Conf), User: spec.User, Queue: conf.JobQueue.Get(m.config.Conf),
 	})
 	go m.plan(work)
+	go m.watchSilence(work)
 	m.serveActions(work, &history)
 
 	// The output is settled, and neither of these can unsettle it.
