@@ -10,6 +10,14 @@ var (
 		"Greatest size of a split. Between the two sizes, a split is one block of its file.")
 	RecordDelimiter = verbatimKey("textinputformat.record.delimiter", "",
 		"Text that ends a record. Unset: LF, CRLF or CR.")
+	KeyValueSeparator = verbatimKey("mapreduce.input.keyvaluelinerecordreader.key.value.separator", "\t",
+		"Text between the key and the value in key/value lines.")
+	LinesPerMap = intKey("mapreduce.input.lineinputformat.linespermap", "1", 1,
+		"Lines that each map gets, for the N-lines format when the job gives no number.")
+	FixedRecordLength = intKey("fixedlengthinputformat.record.length", "0", 0,
+		"Bytes in a record, for the fixed-length format when the job gives no number.")
+	MaxBadRecords = intKey("spindle.input.max-bad-records", "0", 0,
+		"Bad records that the whole job may skip. They are counted, and kept in the output's _bad folder.")
 	PackSmallFiles = boolKey("spindle.input.pack-small-files", "true",
 		"Let one map read several small files. When false, each file has a map of its own.")
 	MaxSplits = intKey("spindle.input.max-splits", "100000", 1,

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -72,12 +73,29 @@ type content struct {
 // openContent refuses a file whose first bytes show that it is not text. End is
 // the stored offset up to which the caller expects to read.
 func openContent(fsys vfs.FS, path vfs.Path, end int64) (*content, error) {
+	return openStored(fsys, path, func(c *content) error { return c.start(end) })
+}
+
+// openBinary expands a file, and neither looks at its bytes nor recodes them.
+func openBinary(fsys vfs.FS, path vfs.Path) (*content, error) {
+	return openStored(fsys, path, func(c *content) error {
+		if c.text = &c.stored; c.codec == nil {
+			return nil
+		}
+		if err := c.expand(math.MaxInt64); err != nil {
+			return c.blame(err)
+		}
+		return nil
+	})
+}
+
+func openStored(fsys vfs.FS, path vfs.Path, start func(*content) error) (*content, error) {
 	file, err := fsys.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	c := &content{stored: storedFile{path: path, file: file}, codec: codec.ForFile(path.Name)}
-	if err := c.start(end); err != nil {
+	if err := start(c); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	return c, nil

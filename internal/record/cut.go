@@ -34,17 +34,34 @@ type inputFile struct {
 	blocks []vfs.Block
 }
 
-// Splits cuts big files and packs small ones into splits, largest first. Empty
-// files are left out, but there is always a split, if only an empty one.
+// Layout is what cutting files into splits must know of their format.
+type Layout struct {
+	// Whole files are never cut.
+	Whole bool
+	// Binary files are not looked into, and are cut only if they are not compressed.
+	Binary bool
+	// Delimiter ends the records of text. When it is empty, line ends do.
+	Delimiter string
+	// KeepEmpty gives a range to a file of no bytes too.
+	KeepEmpty bool
+}
+
+// Splits makes the splits that OpenLines reads.
 func Splits(fsys vfs.FS, c *conf.Conf, files []vfs.Info) ([]Split, error) {
-	inputs := measure(c, files)
+	return Layout{Delimiter: conf.RecordDelimiter.Get(c)}.Splits(fsys, c, files)
+}
+
+// Splits cuts big files and packs small ones into splits, largest first. There
+// is always a split, if only an empty one.
+func (l Layout) Splits(fsys vfs.FS, c *conf.Conf, files []vfs.Info) ([]Split, error) {
+	inputs := l.measure(c, files)
 	if len(inputs) == 0 {
 		if len(files) == 0 {
 			return []Split{{}}, nil
 		}
 		return []Split{{Ranges: []Range{{File: files[0].Path}}}}, nil
 	}
-	if err := lookUp(fsys, inputs); err != nil {
+	if err := l.lookUp(fsys, inputs); err != nil {
 		return nil, err
 	}
 
@@ -75,24 +92,23 @@ func Splits(fsys vfs.FS, c *conf.Conf, files []vfs.Info) ([]Split, error) {
 }
 
 // measure settles each file's split size by Hadoop's rule.
-func measure(c *conf.Conf, files []vfs.Info) []*inputFile {
+func (l Layout) measure(c *conf.Conf, files []vfs.Info) []*inputFile {
 	var inputs []*inputFile
 	for _, info := range files {
-		if info.Size > 0 {
+		if info.Size > 0 || l.KeepEmpty {
 			inputs = append(inputs, &inputFile{Info: info, codec: codec.ForFile(info.Path.Name), ranges: 1})
 		}
 	}
 	least, most := max(conf.SplitMinSize.Get(c), 1), conf.SplitMaxSize.Get(c)
 	mayGrow := !conf.SplitMinSize.IsSet(c) && !conf.SplitMaxSize.IsSet(c) && !conf.LocalBlockSize.IsSet(c)
 	grown := min(fairShare(inputs), maxLocalSplitSize)
-	delimiter := conf.RecordDelimiter.Get(c)
 	for _, file := range inputs {
 		file.splitSize = max(least, min(most, file.BlockSize))
 		// A block's worth of bzip2 is work enough for one map.
 		if mayGrow && file.Path.Scheme == vfs.Local && file.codec != codec.Bzip2 {
 			file.splitSize = max(file.splitSize, grown)
 		}
-		if splittable(file.codec, delimiter) {
+		if !l.Whole && (file.codec == nil || !l.Binary && splittable(file.codec, l.Delimiter)) {
 			file.ranges = countRanges(file.Size, file.splitSize)
 		}
 	}
@@ -109,12 +125,12 @@ func countRanges(size, splitSize int64) int64 {
 }
 
 // lookUp fetches the files' blocks, and keeps UTF-16 and UTF-32 files whole.
-func lookUp(fsys vfs.FS, files []*inputFile) error {
+func (l Layout) lookUp(fsys vfs.FS, files []*inputFile) error {
 	var group errgroup.Group
 	group.SetLimit(concurrentLookups)
 	for _, file := range files {
 		group.Go(func() (err error) {
-			if file.blocks, err = fsys.Blocks(file.Info); err != nil || file.ranges == 1 || file.codec != nil {
+			if file.blocks, err = fsys.Blocks(file.Info); err != nil || file.ranges == 1 || file.codec != nil || l.Binary {
 				return err
 			}
 			content, err := openContent(fsys, file.Path, codec.HeadSize)

@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/vfs"
 )
 
@@ -13,11 +14,22 @@ type CorruptError struct {
 	// Offset is where the bad record starts or, for damaged compressed data,
 	// how many stored bytes had been read when the damage showed.
 	Offset int64
-	Cause  error
+	// Line counts from 1, and is 0 if it is not known.
+	Line  int64
+	Cause error
+	// Skippable says that only one record is at fault, and that its reader can go on.
+	Skippable bool
 }
 
 func (e *CorruptError) Error() string {
+	if e.Line > 0 {
+		return fmt.Sprintf("%s, line %d, byte %d: %v", e.File.Display(), e.Line, e.Offset, e.Cause)
+	}
 	return fmt.Sprintf("%s, byte %d: %v", e.File.Display(), e.Offset, e.Cause)
 }
 
 func (e *CorruptError) Unwrap() error { return e.Cause }
+
+func tooLong(limit int64) error {
+	return fmt.Errorf("a record is longer than %d bytes: raise %s", limit, conf.MaxRecordSize.Name())
+}

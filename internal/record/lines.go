@@ -24,19 +24,31 @@ type Lines struct {
 	maxRecord int64
 	// shift is added to offsets, which in a bzip2 range start again from 0.
 	shift int64
+	// advice is another way out when a record is too long.
+	advice string
 }
 
 // OpenLines starts to read a range, which may begin and end anywhere in its
 // file. Ranges that tile a file give each of its lines once. When the file
 // cannot be split, the range at offset 0 gives them all, whatever its length.
 func OpenLines(fsys vfs.FS, c *conf.Conf, r Range) (*Lines, error) {
+	lines, err := OpenDelimited(fsys, c, r, conf.RecordDelimiter.Get(c))
+	if err == nil {
+		lines.advice = ", or set " + conf.RecordDelimiter.Name() + " if records end in another way"
+	}
+	return lines, err
+}
+
+// OpenDelimited is like OpenLines, whatever delimiter is configured. With an
+// empty one it reads lines.
+func OpenDelimited(fsys vfs.FS, c *conf.Conf, r Range, delimiter string) (*Lines, error) {
 	content, err := openContent(fsys, r.File, r.end())
 	if err != nil {
 		return nil, err
 	}
 	lines := &Lines{content: content, maxRecord: conf.MaxRecordSize.Get(c)}
 	config := scan.Config{
-		First: r.Offset == 0, Delimiter: conf.RecordDelimiter.Get(c),
+		First: r.Offset == 0, Delimiter: delimiter,
 		MaxRecord: lines.maxRecord, BufferSize: bufferSize, Expected: min(r.Length, math.MaxInt64>>8),
 	}
 	if content.codec != nil {
@@ -88,6 +100,9 @@ func (l *Lines) Next() (line string, ok bool) { return l.scanner.Next() }
 // expanded and recoded bytes, in a bzip2 file from the range's own offset on.
 func (l *Lines) Offset() int64 { return l.shift + l.scanner.Offset() }
 
+// Raw is the line last returned.
+func (l *Lines) Raw() string { return l.scanner.Last() }
+
 // Consumed is how many stored bytes have been read. That runs a buffer ahead
 // of Next, and can exceed the range's length.
 func (l *Lines) Consumed() int64 { return l.content.stored.consumed }
@@ -99,10 +114,8 @@ func (l *Lines) Err() error {
 	if err == nil {
 		return l.content.stored.failure // a decompressor may have taken it for the end
 	}
-	if tooLong, is := errors.AsType[*scan.TooLongError](err); is {
-		return &CorruptError{File: l.content.stored.path, Offset: l.shift + tooLong.Offset, Cause: fmt.Errorf(
-			"a record is longer than %d bytes: raise %s, or set %s if records end in another way",
-			l.maxRecord, conf.MaxRecordSize.Name(), conf.RecordDelimiter.Name())}
+	if long, is := errors.AsType[*scan.TooLongError](err); is {
+		return &CorruptError{File: l.content.stored.path, Offset: l.shift + long.Offset, Cause: fmt.Errorf("%w%s", tooLong(l.maxRecord), l.advice)}
 	}
 	return l.content.blame(err)
 }

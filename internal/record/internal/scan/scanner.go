@@ -78,6 +78,18 @@ func New(c Config) *Scanner {
 // Offset is where the record last returned starts.
 func (s *Scanner) Offset() int64 { return s.offset }
 
+// Last is the record last returned. It is worked out again, so that Next need not store it.
+func (s *Scanner) Last() string {
+	record := s.text[s.offset-s.base : s.next]
+	if s.offset == 0 {
+		record = strings.TrimPrefix(record, byteOrderMark)
+	}
+	if s.config.Delimiter != "" {
+		return strings.TrimSuffix(record, s.config.Delimiter)
+	}
+	return strings.TrimRight(record, "\r\n")
+}
+
 // Err is the failure that made Next return false, if any.
 func (s *Scanner) Err() error { return s.err }
 
