@@ -25,8 +25,8 @@ type code[K, V any] struct {
 
 func (c *code[K, V]) runMapper(t *Task, emit func(K, V)) error {
 	t.attempt.Where = t.whereInInput
-	err := c.Inputs[t.attempt.Split.Input].run(t, t.attempt.Split, emit)
-	if err = cmp.Or(t.failed(), err); err == nil {
+	err := t.withNamedOutputs(c.NamedOutputs, func() error { return c.Inputs[t.attempt.Split.Input].run(t, t.attempt.Split, emit) })
+	if err == nil {
 		t.attempt.Where = func() string { return "" }
 	}
 	return err
@@ -34,13 +34,14 @@ func (c *code[K, V]) runMapper(t *Task, emit func(K, V)) error {
 
 func (c *code[K, V]) MapToOutput(ctx context.Context, a *task.Attempt) error {
 	t := newTask(ctx, a)
-	return writePart(t, counters.MapOutputRecords, func(emit func(K, V)) error { return c.runMapper(t, emit) })
+	return writePart(t, c.Output, counters.MapOutputRecords, func(emit func(K, V)) error { return c.runMapper(t, emit) })
 }
 
 func (c *code[K, V]) Reduce(ctx context.Context, a *task.Attempt, groups task.Groups) error {
 	in := &groupReader[K, V]{groups: groups, keys: c.keys.Clone(), values: valueReader[V]{source: groups, codec: c.values.Clone()}}
 	a.Where = in.where
-	return c.Reducer.run(newTask(ctx, a), in)
+	t := newTask(ctx, a)
+	return t.withNamedOutputs(c.NamedOutputs, func() error { return c.Reducer.run(t, in, c.Output) })
 }
 
 // maxFoldedValue keeps even the smallest hash table small.
@@ -52,17 +53,17 @@ func (c *code[K, V]) Mapper(ctx context.Context, a *task.Attempt) task.Mapper {
 	// A value that holds a string would keep its whole input buffer alive in
 	// the table, so those are combined after the sort.
 	folds := c.Combine != nil && c.values.PointerFree() && unsafe.Sizeof(value) <= maxFoldedValue
-	combine := c.combiner(t)
+	combine := c.combiner(newTask(ctx, a))
 	if !conf.CombineEnabled.Get(a.Job.Conf) {
 		folds, combine = false, nil
 	}
 	return task.Mapper{
-		Partition: c.partitioner(a), Combine: combine, Folds: folds,
+		Partition: c.partitioner(a), Combine: combine, AnyOrder: c.Combine != nil, Folds: folds,
 		Run: func(out task.Collector, tableBytes int) error {
-			t.failed = out.Err
+			t.collector = out
 			e := &emitter[K, V]{out: out, keys: c.keys.Clone(), values: c.values.Clone()}
 			defer e.count(a.Counters)
-			if folds {
+			if tableBytes > 0 {
 				return c.runFolding(t, e, tableBytes)
 			}
 			return c.runMapper(t, e.emit)
@@ -147,7 +148,8 @@ func (c *code[K, V]) combiner(t *Task) task.Combiner {
 	case c.CombineGroup != nil:
 		return func(key []byte, values task.Values, out func([]byte)) error {
 			reader.source, emitEncoded = values, out
-			return c.CombineGroup(t, keys.Decode(key), reader.startGroup(), emit)
+			err := c.CombineGroup(t, keys.Decode(key), reader.startGroup(), emit)
+			return cmp.Or(t.failed(), err)
 		}
 	}
 	return nil

@@ -58,6 +58,11 @@ type Job[K, V any] struct {
 	// MapOnly writes what the maps emit, unsorted, and runs no reduce.
 	MapOnly bool
 
+	// Output is the format of the part files. By default it is [TextOutput].
+	Output OutputFormat
+	// NamedOutputs lists each [NamedOutput] that the job emits to.
+	NamedOutputs []AnyNamedOutput
+
 	// Files are side files: every task can read them, through [Task.SideFile].
 	// Each is a path or URI, with "#name" after it to give it another name.
 	Files []string
@@ -86,6 +91,8 @@ func (j Job[K, V]) check() error {
 		return errors.New("set Partition or TotalOrder, not both")
 	case j.Reduce != nil && j.Reducer.run != nil:
 		return errors.New("set Reduce or Reducer, not both")
+	case j.Output.kind == noOutput && len(j.NamedOutputs) > 0:
+		return errors.New("NoOutput leaves NamedOutputs no folder; to have no empty part files, use TextOutput().Lazy()")
 	case j.Reduces < 0:
 		return errors.New("Reduces is negative") //nolint:staticcheck // a field's name
 	case j.MapOnly && (shuffles || j.Reduces > 0):

@@ -19,6 +19,8 @@ type compiledJob interface {
 	task.Code
 	// readsGivenPaths reports whether the job takes input paths at submission.
 	readsGivenPaths() bool
+	// writesOutput reports whether it takes an output path.
+	writesOutput() bool
 	// configure applies the job's own settings.
 	configure(c *conf.Conf) error
 	// list finds the files of each of the job's inputs.
@@ -47,7 +49,10 @@ func (c *code[K, V]) configure(configuration *conf.Conf) error {
 	if c.MapOnly || c.Reduces > 0 {
 		conf.JobReduces.Set(configuration, c.Reduces)
 	}
-	return configuration.Check()
+	if err := configuration.Check(); err != nil {
+		return err
+	}
+	return c.checkOutputs(configuration)
 }
 
 func (c *code[K, V]) list(fsys vfs.FS, configuration *conf.Conf, given []vfs.Path) ([][]vfs.Info, error) {

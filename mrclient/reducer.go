@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/mrclient/internal/typed"
@@ -12,13 +13,15 @@ import (
 
 // Reducer turns keys of type K and their values of type V into a job's output.
 type Reducer[K, V any] struct {
-	run func(t *Task, in *groupReader[K, V]) error
+	run func(t *Task, in *groupReader[K, V], format OutputFormat) error
+	// checkFormat knows the types that run emits.
+	checkFormat func(format OutputFormat, c *conf.Conf) error
 }
 
 // ReduceTo calls reduce for each key. It may emit keys and values of any type.
 func ReduceTo[K, V, OutK, OutV any](reduce func(t *Task, key K, values Values[V], emit func(OutK, OutV)) error) Reducer[K, V] {
-	return Reducer[K, V]{func(t *Task, in *groupReader[K, V]) error {
-		return writePart(t, counters.ReduceOutputRecords, func(emit func(OutK, OutV)) error {
+	return Reducer[K, V]{checkFormat: checkFormat[OutK, OutV], run: func(t *Task, in *groupReader[K, V], format OutputFormat) error {
+		return writePart(t, format, counters.ReduceOutputRecords, func(emit func(OutK, OutV)) error {
 			for key, values, ok := in.next(); ok; key, values, ok = in.next() {
 				if err := cmp.Or(reduce(t, key, values, emit), t.failed()); err != nil {
 					return err
@@ -33,7 +36,7 @@ func ReduceTo[K, V, OutK, OutV any](reduce func(t *Task, key K, values Values[V]
 // stands before the loop over them is the reducer's set-up, what stands after
 // is its close, and its variables are its state.
 func ReduceAll[K, V, OutK, OutV any](reduce func(t *Task, groups iter.Seq2[K, Values[V]], emit func(OutK, OutV)) error) Reducer[K, V] {
-	return Reducer[K, V]{func(t *Task, in *groupReader[K, V]) error {
+	return Reducer[K, V]{checkFormat: checkFormat[OutK, OutV], run: func(t *Task, in *groupReader[K, V], format OutputFormat) error {
 		used := false
 		groups := func(yield func(K, Values[V]) bool) {
 			if used {
@@ -44,7 +47,7 @@ func ReduceAll[K, V, OutK, OutV any](reduce func(t *Task, groups iter.Seq2[K, Va
 				key, values, ok = in.next()
 			}
 		}
-		return writePart(t, counters.ReduceOutputRecords, func(emit func(OutK, OutV)) error { return reduce(t, groups, emit) })
+		return writePart(t, format, counters.ReduceOutputRecords, func(emit func(OutK, OutV)) error { return reduce(t, groups, emit) })
 	}}
 }
 
@@ -87,6 +90,6 @@ func (g *groupReader[K, V]) where() string {
 	if !g.onKey {
 		return ""
 	}
-	key, text := g.keys.Decode(g.encoded), typed.TextFor[K](", ")
-	return fmt.Sprintf("at the key %.*q", maxShownKey, text.Append(nil, &key))
+	key := g.keys.Decode(g.encoded)
+	return fmt.Sprintf("at the key %.*q", maxShownKey, g.keys.Describe(&key))
 }

@@ -22,15 +22,26 @@ type Task struct {
 	// file and offset locate a map's current record. offset is nil between files.
 	file   vfs.Path
 	offset func() int64
-	// failed is the first error of emit, which has no way to return one.
-	failed func() error
+	// collector takes a map's records if there is a shuffle.
+	collector task.Collector
+	named     namedFiles
+	// outputErr is the first error in writing a file of the output.
+	outputErr error
 	// readLimit, if not 0, ends each range of input after so many records.
 	readLimit   int64
 	maxCounters int
 }
 
 func newTask(ctx context.Context, a *task.Attempt) *Task {
-	return &Task{ctx: ctx, attempt: a, failed: func() error { return nil }, maxCounters: conf.MaxCounters.Get(a.Job.Conf)}
+	return &Task{ctx: ctx, attempt: a, maxCounters: conf.MaxCounters.Get(a.Job.Conf)}
+}
+
+// failed returns the first error of emit, which has no way to return one.
+func (t *Task) failed() error {
+	if t.outputErr != nil || t.collector == nil {
+		return t.outputErr
+	}
+	return t.collector.Err()
 }
 
 // Context is cancelled when the attempt is no longer wanted.
@@ -63,6 +74,21 @@ func (t *Task) Offset() int64 {
 func (t *Task) Setting(key string) string {
 	value, _ := t.attempt.Job.Conf.Lookup(key)
 	return value
+}
+
+// Settings returns every configuration key that is set or has a default, with
+// its value.
+func (t *Task) Settings() map[string]string {
+	settings := map[string]string{}
+	for _, key := range conf.Declarations() {
+		if key.Default != "" {
+			settings[key.Name] = t.Setting(key.Name)
+		}
+	}
+	for _, property := range t.attempt.Job.Conf.Properties() {
+		settings[property.Name] = t.Setting(property.Name)
+	}
+	return settings
 }
 
 // SetStatus sets the line that is shown beside the attempt's progress.

@@ -27,9 +27,3 @@ var (
 	AMVCores = intKey("yarn.app.mapreduce.am.resource.cpu-vcores", "1", 1,
 		"Virtual cores of the MRAppMaster's container.")
 )
-
-// Keys that shape a job's output.
-var (
-	OutputSeparator = verbatimKey("mapreduce.output.textoutputformat.separator", "\t",
-		"Text between a key and its value, and between a struct's fields, in text output.")
-)

@@ -143,14 +143,22 @@ func TestATypeWithNoEncodingIsRefusedByItsField(t *testing.T) {
 }
 
 func textOf[T any](v T) string {
-	text := typed.TextFor[T]("|")
-	return string(text.Append(nil, &v))
+	text, err := typed.TextFor[T]("|", true)
+	if err != nil {
+		return "no text"
+	}
+	line, err := text.Append(nil, &v)
+	if err != nil {
+		return "ambiguous"
+	}
+	return string(line)
 }
 
 func TestText(t *testing.T) {
 	for got, want := range map[string]string{
 		textOf(inner{-3, 0.1}): "-3|0.1", textOf(25e6): "25000000", textOf(1e-9): "1e-09", textOf([]byte("\xff")): "\xff",
-		textOf(struct{}{}): "", textOf(time.Second): "1s", textOf([]int{1, 2}): "[1 2]", textOf(true): "true",
+		textOf(struct{}{}): "", textOf(time.Second): "1s", textOf([]int{1, 2}): "no text", textOf(true): "true",
+		textOf(time.Unix(0, 0).UTC()): "1970-01-01T00:00:00Z", textOf([2]string{"a|b", "c"}): "ambiguous", textOf([2]string{"a", "b|c"}): "a|b|c",
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
