@@ -3,8 +3,6 @@ package mrclient
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/pflag"
@@ -14,6 +12,7 @@ import (
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/mrappmaster"
 	"github.com/spindle/spindle/mrclient/internal/commandline"
+	"github.com/spindle/spindle/mrclient/internal/inprocess"
 	"github.com/spindle/spindle/yarn/nodemanager"
 )
 
@@ -49,40 +48,22 @@ func Describe(p Program) (name, summary string) {
 // 2 for a wrong call. [ServeRole] must have been given the same program.
 func Run(ctx context.Context, p Program, args []string) (exitCode int) {
 	described := p.program()
-	flags, own := pflag.NewFlagSet(described.name, pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	options := commandline.Bind(flags)
-	commonUsage := flags.FlagUsages()
-	run, err := described.bind(flags)
-	if err != nil {
-		return commandline.Exit(os.Stderr, cliflags.WrongCall(err))
+	call, err := described.parse(args)
+	if kit, inTest := ctx.Value(inprocess.Key{}).(*inprocess.Runner); inTest {
+		if kit.Err = err; err == nil {
+			kit.Err = call.runInProcess(ctx, kit)
+		}
+		return cliflags.ExitCode(kit.Err)
 	}
-	synopsis := fmt.Sprintf("Usage: %s [flags] %s", described.name, described.usage)
-	if err := flags.Parse(args); errors.Is(err, pflag.ErrHelp) {
-		_, _ = described.bind(own) // it has just succeeded
-		printHelp(described.summary, synopsis, own.FlagUsages(), commonUsage)
+	if errors.Is(err, pflag.ErrHelp) {
+		described.printHelp()
 		return cliflags.ExitSuccess
 	} else if err != nil {
-		return commandline.Exit(os.Stderr, cliflags.WrongCall(fmt.Errorf("%w\n%s (--help lists the flags)", err, synopsis)))
+		return commandline.Exit(os.Stderr, cliflags.WrongCall(err))
 	}
-	line, err := commandline.Open(options, os.Stdout, os.Stderr)
+	line, err := commandline.Open(call.options, os.Stdout, os.Stderr)
 	if err != nil {
 		return commandline.Exit(os.Stderr, err)
 	}
-	err = run(&Session{ctx: ctx, runner: line, jobs: described.jobs}, flags.Args())
-	if errors.Is(err, ErrUsage) {
-		err = fmt.Errorf("%w\n%s", err, synopsis)
-	}
-	return line.Close(err)
-}
-
-func printHelp(summary, synopsis, ownFlags, commonFlags string) {
-	if summary != "" {
-		fmt.Print(summary, "\n\n")
-	}
-	fmt.Println(synopsis)
-	if ownFlags != "" {
-		fmt.Print("\nFlags:\n", ownFlags)
-	}
-	fmt.Print("\nFlags of every job:\n", commonFlags)
+	return line.Close(call.runOn(ctx, line))
 }

@@ -3,6 +3,7 @@ package mrclient
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/spindle/spindle/internal/cliflags"
@@ -16,6 +17,9 @@ import (
 type runner interface {
 	Conf() *conf.Conf
 	FS() vfs.FS
+	Stdout() io.Writer
+	Detaches() bool
+	CheckOutput(request submit.Request) error
 	Run(ctx context.Context, request submit.Request) (submit.Result, error)
 }
 
@@ -24,6 +28,9 @@ type Session struct {
 	ctx    context.Context
 	runner runner
 	jobs   []namedJob
+	// submitted counts the jobs so far, and temporaries the paths in tempDir.
+	submitted, temporaries int
+	tempDir                vfs.Path
 }
 
 // Result is the outcome of a job.
@@ -36,6 +43,9 @@ type Result struct {
 
 // Run runs a job on the input paths and waits for it to succeed.
 func (s *Session) Run(job Step, inputs []string, output string) (Result, error) {
+	if s.submitted++; s.submitted > 1 && s.runner.Detaches() {
+		return Result{}, errDetached
+	}
 	request, err := s.request(job, inputs, output)
 	if err != nil {
 		return Result{}, cliflags.WrongCall(err)
@@ -43,6 +53,15 @@ func (s *Session) Run(job Step, inputs []string, output string) (Result, error) 
 	result, err := s.runner.Run(s.ctx, request)
 	return Result{JobID: result.ID.String(), Counters: result.Counters}, err
 }
+
+// Setting returns the value of a configuration key, or "".
+func (s *Session) Setting(key string) string {
+	value, _ := s.runner.Conf().Lookup(key)
+	return value
+}
+
+// Printf writes to standard output or, with --json, to standard error.
+func (s *Session) Printf(format string, args ...any) { fmt.Fprintf(s.runner.Stdout(), format, args...) }
 
 // runOnPaths takes a command line of inputs and then an output.
 func (s *Session) runOnPaths(job Step, args []string) error {

@@ -35,9 +35,11 @@ type Mapper struct {
 	Partition Partitioner
 	// Combine may be nil.
 	Combine Combiner
+	// AnyOrder says that Combine has no need of ascending values.
+	AnyOrder bool
 	// Folds asks for a share of the map's buffers for a hash table.
 	Folds bool
-	// Run reads the split. tableBytes is that share.
+	// Run reads the split. tableBytes is that share, or 0.
 	Run func(out Collector, tableBytes int) error
 }
 

@@ -80,6 +80,23 @@ func (s *Session) Conf() *conf.Conf { return s.client.Conf() }
 // FS reaches the file systems that Conf describes.
 func (s *Session) FS() vfs.FS { return s.client.FS() }
 
+// Stdout takes a driver's own output. With --json, that is for the result alone.
+func (s *Session) Stdout() io.Writer {
+	if s.options.JSON {
+		return s.stderr
+	}
+	return s.stdout
+}
+
+// Detaches reports whether Run returns as soon as a job is submitted.
+func (s *Session) Detaches() bool { return s.options.Detach }
+
+// CheckOutput refuses an output that Run would refuse.
+func (s *Session) CheckOutput(request submit.Request) error {
+	request.Overwrite = request.Overwrite || s.options.Overwrite
+	return submit.CheckOutput(s.FS(), request)
+}
+
 // Run submits a job and, without --detach, shows its progress until it ends. A
 // job that does not succeed is an error. SIGINT, SIGTERM or the end of ctx
 // kills the job.
