@@ -10,7 +10,8 @@ type MasterAddress struct {
 
 // Registration is what a master learns when it registers.
 type Registration struct {
-	// MaximumAllocation bounds the size of a container.
+	// MaximumAllocation bounds the size of a container. It leaves out the room
+	// that the master itself holds.
 	MaximumAllocation Resource
 	Queue             string
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -21,16 +22,21 @@ const (
 	handshakeTimeout = 10 * time.Second
 )
 
-// Server serves gRPC on one port, to the holders of one Authority's tokens.
+// Server serves gRPC on one port, to the holders of an Authority's tokens.
 type Server struct {
-	grpc      *grpc.Server
-	listener  net.Listener
-	host      string
-	authorize func(context.Context) (context.Context, error)
+	grpc     *grpc.Server
+	listener net.Listener
+	host     string
+	// gates has the check of each service's callers, by the service's name.
+	gates map[string]gate
+	// mainGate is that of the Authority given to Listen.
+	mainGate gate
 	// stopping ends the contexts of streams, which would otherwise never end.
 	stopping  context.Context
 	beginStop context.CancelFunc
 }
+
+type gate func(context.Context) (context.Context, error)
 
 // Listen binds address, whose port may be 0. Callers queue until Serve.
 func Listen[Identity any](address string, authority Authority[Identity]) (*Server, error) {
@@ -47,7 +53,7 @@ func Listen[Identity any](address string, authority Authority[Identity]) (*Serve
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{listener: listener, host: host, authorize: authority.authorize}
+	s := &Server{listener: listener, host: host, gates: map[string]gate{}, mainGate: authority.authorize}
 	s.stopping, s.beginStop = context.WithCancel(context.Background())
 	s.grpc = grpc.NewServer(
 		grpc.UnaryInterceptor(s.serveUnary),
@@ -60,7 +66,29 @@ func Listen[Identity any](address string, authority Authority[Identity]) (*Serve
 
 // RegisterService makes s a grpc.ServiceRegistrar. Call it before Serve.
 func (s *Server) RegisterService(service *grpc.ServiceDesc, implementation any) {
-	s.grpc.RegisterService(service, implementation)
+	registrar{s, s.mainGate}.RegisterService(service, implementation)
+}
+
+// Admitting returns a registrar for services of s whose callers hold the tokens
+// of another Authority, and only those.
+func Admitting[Identity any](s *Server, authority Authority[Identity]) grpc.ServiceRegistrar {
+	return registrar{s, authority.authorize}
+}
+
+type registrar struct {
+	server *Server
+	gate   gate
+}
+
+func (r registrar) RegisterService(service *grpc.ServiceDesc, implementation any) {
+	r.server.gates[service.ServiceName] = r.gate
+	r.server.grpc.RegisterService(service, implementation)
+}
+
+// authorize takes a registered method, named as /SERVICE/METHOD.
+func (s *Server) authorize(ctx context.Context, method string) (context.Context, error) {
+	service, _, _ := strings.Cut(strings.TrimPrefix(method, "/"), "/")
+	return s.gates[service](ctx)
 }
 
 // Host is the host given to Listen, or this machine's name if that was a wildcard.
@@ -95,8 +123,8 @@ func (s *Server) Close() {
 	s.listener.Close()
 }
 
-func (s *Server) serveUnary(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
-	ctx, err := s.authorize(ctx)
+func (s *Server) serveUnary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	ctx, err := s.authorize(ctx, info.FullMethod)
 	if err != nil {
 		return nil, err
 	}
@@ -107,8 +135,8 @@ func (s *Server) serveUnary(ctx context.Context, request any, _ *grpc.UnaryServe
 	return reply, nil
 }
 
-func (s *Server) serveStream(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	ctx, err := s.authorize(stream.Context())
+func (s *Server) serveStream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	ctx, err := s.authorize(stream.Context(), info.FullMethod)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ import (
 // Client is a user's connection to the ResourceManager. It is safe for concurrent use.
 type Client struct {
 	conn    *grpc.ClientConn
+	token   func() rpc.Token
 	calls   yarnpb.ApplicationClientProtocolServiceClient
 	watches yarnpb.ApplicationWatchServiceClient
 }
@@ -38,14 +39,14 @@ func NewWithKey(c *yarn.Configuration, clusterKey []byte) (*Client, error) {
 		return nil, err
 	}
 	user := conf.UserName()
-	conn, err := rpc.DialRenewing(conf.RMAddress.Get(c), func() rpc.Token {
-		return rpc.Token(key.UserToken(user, time.Now().Add(security.Lifetime)))
-	})
+	token := func() rpc.Token { return rpc.Token(key.UserToken(user, time.Now().Add(security.Lifetime))) }
+	conn, err := rpc.DialRenewing(conf.RMAddress.Get(c), token)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", conf.RMAddress.Name(), err)
 	}
 	return &Client{
 		conn:    conn,
+		token:   token,
 		calls:   yarnpb.NewApplicationClientProtocolServiceClient(conn),
 		watches: yarnpb.NewApplicationWatchServiceClient(conn),
 	}, nil
@@ -119,4 +120,10 @@ func (c *Client) Nodes(ctx context.Context, states ...yarn.NodeState) ([]yarn.No
 		NodeStates: wire.Each(states, func(s yarn.NodeState) yarnpb.NodeStateProto { return yarnpb.NodeStateProto(s) }),
 	})
 	return wire.Each(reply.GetNodeReports(), wire.FromNodeReport), err
+}
+
+// Queue reports on the queue that a submission of that name would go to.
+func (c *Client) Queue(ctx context.Context, name string) (yarn.QueueReport, error) {
+	reply, err := c.calls.GetQueueInfo(ctx, &yarnpb.GetQueueInfoRequestProto{QueueName: &name})
+	return wire.FromQueueReport(reply.GetQueueInfo()), err
 }

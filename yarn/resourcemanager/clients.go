@@ -23,6 +23,7 @@ const refreshInterval = time.Second
 type clientService struct {
 	yarnpb.UnimplementedApplicationClientProtocolServiceServer
 	yarnpb.UnimplementedApplicationWatchServiceServer
+	yarnpb.UnimplementedLogLocatorServiceServer
 	server *Server
 }
 
@@ -82,6 +83,20 @@ func (v clientService) GetClusterNodes(_ context.Context, request *yarnpb.GetClu
 	var reports []yarn.NodeReport
 	v.server.step(func(c *core.Core) { reports = c.NodeReports(states) })
 	return &yarnpb.GetClusterNodesResponseProto{NodeReports: wire.Each(reports, wire.ToNodeReport)}, nil
+}
+
+func (v clientService) GetQueueInfo(ctx context.Context, request *yarnpb.GetQueueInfoRequestProto) (*yarnpb.GetQueueInfoResponseProto, error) {
+	var report yarn.QueueReport
+	var err error
+	v.server.step(func(c *core.Core) { report, err = c.QueueReport(rpc.Caller[string](ctx), request.GetQueueName()) })
+	return &yarnpb.GetQueueInfoResponseProto{QueueInfo: wire.ToQueueReport(report)}, err
+}
+
+func (v clientService) LocateLogs(_ context.Context, request *yarnpb.ApplicationIdProto) (*yarnpb.LogLocations, error) {
+	var nodes []yarn.NodeID
+	var absent []string
+	v.server.step(func(c *core.Core) { nodes, absent = c.LocateLogs(wire.FromApplicationID(request)) })
+	return &yarnpb.LogLocations{Nodes: wire.Each(nodes, wire.ToNodeID), AbsentHosts: absent}, nil
 }
 
 func (v clientService) WatchApplication(request *yarnpb.ApplicationIdProto, stream yarnpb.ApplicationWatchService_WatchApplicationServer) error {

@@ -104,6 +104,7 @@ func New(config Config) (*Server, error) {
 	}
 	yarnpb.RegisterApplicationClientProtocolServiceServer(s.clients, clientService{server: s})
 	yarnpb.RegisterApplicationWatchServiceServer(s.clients, clientService{server: s})
+	yarnpb.RegisterLogLocatorServiceServer(s.clients, clientService{server: s})
 	yarnpb.RegisterApplicationMasterProtocolServiceServer(s.masters, masterService{server: s})
 	yarnpb.RegisterMasterNewsServiceServer(s.masters, masterService{server: s})
 	yarnpb.RegisterNodeTrackerServiceServer(s.nodes, nodeService{server: s})

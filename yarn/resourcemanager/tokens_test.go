@@ -66,7 +66,7 @@ func TestEveryRouteNeedsItsOwnKindOfToken(t *testing.T) {
 		bad    map[string]yarn.Token
 	}{
 		{
-			s.server.clients, routes(yarnpb.ApplicationClientProtocolService_ServiceDesc, yarnpb.ApplicationWatchService_ServiceDesc), genuine[0],
+			s.server.clients, routes(yarnpb.ApplicationClientProtocolService_ServiceDesc, yarnpb.ApplicationWatchService_ServiceDesc, yarnpb.LogLocatorService_ServiceDesc), genuine[0],
 			map[string]yarn.Token{"foreign": foreignKey.UserToken("ann", later), "expired": key.UserToken("ann", earlier)},
 		},
 		{

@@ -556,6 +556,94 @@ func (x *GetClusterNodesResponseProto) GetNodeReports() []*NodeReportProto {
 	return nil
 }
 
+type GetQueueInfoRequestProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	QueueName     *string                `protobuf:"bytes,1,opt,name=queueName" json:"queueName,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetQueueInfoRequestProto) Reset() {
+	*x = GetQueueInfoRequestProto{}
+	mi := &file_yarnpb_spindle_yarn_client_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetQueueInfoRequestProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetQueueInfoRequestProto) ProtoMessage() {}
+
+func (x *GetQueueInfoRequestProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnpb_spindle_yarn_client_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetQueueInfoRequestProto.ProtoReflect.Descriptor instead.
+func (*GetQueueInfoRequestProto) Descriptor() ([]byte, []int) {
+	return file_yarnpb_spindle_yarn_client_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *GetQueueInfoRequestProto) GetQueueName() string {
+	if x != nil && x.QueueName != nil {
+		return *x.QueueName
+	}
+	return ""
+}
+
+type GetQueueInfoResponseProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	QueueInfo     *QueueInfoProto        `protobuf:"bytes,1,opt,name=queueInfo" json:"queueInfo,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetQueueInfoResponseProto) Reset() {
+	*x = GetQueueInfoResponseProto{}
+	mi := &file_yarnpb_spindle_yarn_client_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetQueueInfoResponseProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetQueueInfoResponseProto) ProtoMessage() {}
+
+func (x *GetQueueInfoResponseProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnpb_spindle_yarn_client_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetQueueInfoResponseProto.ProtoReflect.Descriptor instead.
+func (*GetQueueInfoResponseProto) Descriptor() ([]byte, []int) {
+	return file_yarnpb_spindle_yarn_client_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *GetQueueInfoResponseProto) GetQueueInfo() *QueueInfoProto {
+	if x != nil {
+		return x.QueueInfo
+	}
+	return nil
+}
+
 var File_yarnpb_spindle_yarn_client_proto protoreflect.FileDescriptor
 
 const file_yarnpb_spindle_yarn_client_proto_rawDesc = "" +
@@ -586,14 +674,19 @@ const file_yarnpb_spindle_yarn_client_proto_rawDesc = "" +
 	"nodeStates\x18\x01 \x03(\x0e2\x1c.spindle.yarn.NodeStateProtoR\n" +
 	"nodeStates\"_\n" +
 	"\x1cGetClusterNodesResponseProto\x12?\n" +
-	"\vnodeReports\x18\x01 \x03(\v2\x1d.spindle.yarn.NodeReportProtoR\vnodeReports2\xbe\x05\n" +
+	"\vnodeReports\x18\x01 \x03(\v2\x1d.spindle.yarn.NodeReportProtoR\vnodeReports\"8\n" +
+	"\x18GetQueueInfoRequestProto\x12\x1c\n" +
+	"\tqueueName\x18\x01 \x01(\tR\tqueueName\"W\n" +
+	"\x19GetQueueInfoResponseProto\x12:\n" +
+	"\tqueueInfo\x18\x01 \x01(\v2\x1c.spindle.yarn.QueueInfoProtoR\tqueueInfo2\x9f\x06\n" +
 	" ApplicationClientProtocolService\x12n\n" +
 	"\x11getNewApplication\x12+.spindle.yarn.GetNewApplicationRequestProto\x1a,.spindle.yarn.GetNewApplicationResponseProto\x12n\n" +
 	"\x11submitApplication\x12+.spindle.yarn.SubmitApplicationRequestProto\x1a,.spindle.yarn.SubmitApplicationResponseProto\x12w\n" +
 	"\x14getApplicationReport\x12..spindle.yarn.GetApplicationReportRequestProto\x1a/.spindle.yarn.GetApplicationReportResponseProto\x12m\n" +
 	"\x14forceKillApplication\x12).spindle.yarn.KillApplicationRequestProto\x1a*.spindle.yarn.KillApplicationResponseProto\x12h\n" +
 	"\x0fgetApplications\x12).spindle.yarn.GetApplicationsRequestProto\x1a*.spindle.yarn.GetApplicationsResponseProto\x12h\n" +
-	"\x0fgetClusterNodes\x12).spindle.yarn.GetClusterNodesRequestProto\x1a*.spindle.yarn.GetClusterNodesResponseProtoB5Z3github.com/spindle/spindle/internal/pb/yarnpb"
+	"\x0fgetClusterNodes\x12).spindle.yarn.GetClusterNodesRequestProto\x1a*.spindle.yarn.GetClusterNodesResponseProto\x12_\n" +
+	"\fgetQueueInfo\x12&.spindle.yarn.GetQueueInfoRequestProto\x1a'.spindle.yarn.GetQueueInfoResponseProtoB5Z3github.com/spindle/spindle/internal/pb/yarnpb"
 
 var (
 	file_yarnpb_spindle_yarn_client_proto_rawDescOnce sync.Once
@@ -607,7 +700,7 @@ func file_yarnpb_spindle_yarn_client_proto_rawDescGZIP() []byte {
 	return file_yarnpb_spindle_yarn_client_proto_rawDescData
 }
 
-var file_yarnpb_spindle_yarn_client_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_yarnpb_spindle_yarn_client_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_yarnpb_spindle_yarn_client_proto_goTypes = []any{
 	(*GetNewApplicationRequestProto)(nil),     // 0: spindle.yarn.GetNewApplicationRequestProto
 	(*GetNewApplicationResponseProto)(nil),    // 1: spindle.yarn.GetNewApplicationResponseProto
@@ -621,42 +714,48 @@ var file_yarnpb_spindle_yarn_client_proto_goTypes = []any{
 	(*GetApplicationsResponseProto)(nil),      // 9: spindle.yarn.GetApplicationsResponseProto
 	(*GetClusterNodesRequestProto)(nil),       // 10: spindle.yarn.GetClusterNodesRequestProto
 	(*GetClusterNodesResponseProto)(nil),      // 11: spindle.yarn.GetClusterNodesResponseProto
-	(*ApplicationIdProto)(nil),                // 12: spindle.yarn.ApplicationIdProto
-	(*ResourceProto)(nil),                     // 13: spindle.yarn.ResourceProto
-	(*ApplicationSubmissionContextProto)(nil), // 14: spindle.yarn.ApplicationSubmissionContextProto
-	(*ApplicationReportProto)(nil),            // 15: spindle.yarn.ApplicationReportProto
-	(YarnApplicationStateProto)(0),            // 16: spindle.yarn.YarnApplicationStateProto
-	(NodeStateProto)(0),                       // 17: spindle.yarn.NodeStateProto
-	(*NodeReportProto)(nil),                   // 18: spindle.yarn.NodeReportProto
+	(*GetQueueInfoRequestProto)(nil),          // 12: spindle.yarn.GetQueueInfoRequestProto
+	(*GetQueueInfoResponseProto)(nil),         // 13: spindle.yarn.GetQueueInfoResponseProto
+	(*ApplicationIdProto)(nil),                // 14: spindle.yarn.ApplicationIdProto
+	(*ResourceProto)(nil),                     // 15: spindle.yarn.ResourceProto
+	(*ApplicationSubmissionContextProto)(nil), // 16: spindle.yarn.ApplicationSubmissionContextProto
+	(*ApplicationReportProto)(nil),            // 17: spindle.yarn.ApplicationReportProto
+	(YarnApplicationStateProto)(0),            // 18: spindle.yarn.YarnApplicationStateProto
+	(NodeStateProto)(0),                       // 19: spindle.yarn.NodeStateProto
+	(*NodeReportProto)(nil),                   // 20: spindle.yarn.NodeReportProto
+	(*QueueInfoProto)(nil),                    // 21: spindle.yarn.QueueInfoProto
 }
 var file_yarnpb_spindle_yarn_client_proto_depIdxs = []int32{
-	12, // 0: spindle.yarn.GetNewApplicationResponseProto.application_id:type_name -> spindle.yarn.ApplicationIdProto
-	13, // 1: spindle.yarn.GetNewApplicationResponseProto.maximumCapability:type_name -> spindle.yarn.ResourceProto
-	14, // 2: spindle.yarn.SubmitApplicationRequestProto.application_submission_context:type_name -> spindle.yarn.ApplicationSubmissionContextProto
-	12, // 3: spindle.yarn.GetApplicationReportRequestProto.application_id:type_name -> spindle.yarn.ApplicationIdProto
-	15, // 4: spindle.yarn.GetApplicationReportResponseProto.application_report:type_name -> spindle.yarn.ApplicationReportProto
-	12, // 5: spindle.yarn.KillApplicationRequestProto.application_id:type_name -> spindle.yarn.ApplicationIdProto
-	16, // 6: spindle.yarn.GetApplicationsRequestProto.application_states:type_name -> spindle.yarn.YarnApplicationStateProto
-	15, // 7: spindle.yarn.GetApplicationsResponseProto.applications:type_name -> spindle.yarn.ApplicationReportProto
-	17, // 8: spindle.yarn.GetClusterNodesRequestProto.nodeStates:type_name -> spindle.yarn.NodeStateProto
-	18, // 9: spindle.yarn.GetClusterNodesResponseProto.nodeReports:type_name -> spindle.yarn.NodeReportProto
-	0,  // 10: spindle.yarn.ApplicationClientProtocolService.getNewApplication:input_type -> spindle.yarn.GetNewApplicationRequestProto
-	2,  // 11: spindle.yarn.ApplicationClientProtocolService.submitApplication:input_type -> spindle.yarn.SubmitApplicationRequestProto
-	4,  // 12: spindle.yarn.ApplicationClientProtocolService.getApplicationReport:input_type -> spindle.yarn.GetApplicationReportRequestProto
-	6,  // 13: spindle.yarn.ApplicationClientProtocolService.forceKillApplication:input_type -> spindle.yarn.KillApplicationRequestProto
-	8,  // 14: spindle.yarn.ApplicationClientProtocolService.getApplications:input_type -> spindle.yarn.GetApplicationsRequestProto
-	10, // 15: spindle.yarn.ApplicationClientProtocolService.getClusterNodes:input_type -> spindle.yarn.GetClusterNodesRequestProto
-	1,  // 16: spindle.yarn.ApplicationClientProtocolService.getNewApplication:output_type -> spindle.yarn.GetNewApplicationResponseProto
-	3,  // 17: spindle.yarn.ApplicationClientProtocolService.submitApplication:output_type -> spindle.yarn.SubmitApplicationResponseProto
-	5,  // 18: spindle.yarn.ApplicationClientProtocolService.getApplicationReport:output_type -> spindle.yarn.GetApplicationReportResponseProto
-	7,  // 19: spindle.yarn.ApplicationClientProtocolService.forceKillApplication:output_type -> spindle.yarn.KillApplicationResponseProto
-	9,  // 20: spindle.yarn.ApplicationClientProtocolService.getApplications:output_type -> spindle.yarn.GetApplicationsResponseProto
-	11, // 21: spindle.yarn.ApplicationClientProtocolService.getClusterNodes:output_type -> spindle.yarn.GetClusterNodesResponseProto
-	16, // [16:22] is the sub-list for method output_type
-	10, // [10:16] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	14, // 0: spindle.yarn.GetNewApplicationResponseProto.application_id:type_name -> spindle.yarn.ApplicationIdProto
+	15, // 1: spindle.yarn.GetNewApplicationResponseProto.maximumCapability:type_name -> spindle.yarn.ResourceProto
+	16, // 2: spindle.yarn.SubmitApplicationRequestProto.application_submission_context:type_name -> spindle.yarn.ApplicationSubmissionContextProto
+	14, // 3: spindle.yarn.GetApplicationReportRequestProto.application_id:type_name -> spindle.yarn.ApplicationIdProto
+	17, // 4: spindle.yarn.GetApplicationReportResponseProto.application_report:type_name -> spindle.yarn.ApplicationReportProto
+	14, // 5: spindle.yarn.KillApplicationRequestProto.application_id:type_name -> spindle.yarn.ApplicationIdProto
+	18, // 6: spindle.yarn.GetApplicationsRequestProto.application_states:type_name -> spindle.yarn.YarnApplicationStateProto
+	17, // 7: spindle.yarn.GetApplicationsResponseProto.applications:type_name -> spindle.yarn.ApplicationReportProto
+	19, // 8: spindle.yarn.GetClusterNodesRequestProto.nodeStates:type_name -> spindle.yarn.NodeStateProto
+	20, // 9: spindle.yarn.GetClusterNodesResponseProto.nodeReports:type_name -> spindle.yarn.NodeReportProto
+	21, // 10: spindle.yarn.GetQueueInfoResponseProto.queueInfo:type_name -> spindle.yarn.QueueInfoProto
+	0,  // 11: spindle.yarn.ApplicationClientProtocolService.getNewApplication:input_type -> spindle.yarn.GetNewApplicationRequestProto
+	2,  // 12: spindle.yarn.ApplicationClientProtocolService.submitApplication:input_type -> spindle.yarn.SubmitApplicationRequestProto
+	4,  // 13: spindle.yarn.ApplicationClientProtocolService.getApplicationReport:input_type -> spindle.yarn.GetApplicationReportRequestProto
+	6,  // 14: spindle.yarn.ApplicationClientProtocolService.forceKillApplication:input_type -> spindle.yarn.KillApplicationRequestProto
+	8,  // 15: spindle.yarn.ApplicationClientProtocolService.getApplications:input_type -> spindle.yarn.GetApplicationsRequestProto
+	10, // 16: spindle.yarn.ApplicationClientProtocolService.getClusterNodes:input_type -> spindle.yarn.GetClusterNodesRequestProto
+	12, // 17: spindle.yarn.ApplicationClientProtocolService.getQueueInfo:input_type -> spindle.yarn.GetQueueInfoRequestProto
+	1,  // 18: spindle.yarn.ApplicationClientProtocolService.getNewApplication:output_type -> spindle.yarn.GetNewApplicationResponseProto
+	3,  // 19: spindle.yarn.ApplicationClientProtocolService.submitApplication:output_type -> spindle.yarn.SubmitApplicationResponseProto
+	5,  // 20: spindle.yarn.ApplicationClientProtocolService.getApplicationReport:output_type -> spindle.yarn.GetApplicationReportResponseProto
+	7,  // 21: spindle.yarn.ApplicationClientProtocolService.forceKillApplication:output_type -> spindle.yarn.KillApplicationResponseProto
+	9,  // 22: spindle.yarn.ApplicationClientProtocolService.getApplications:output_type -> spindle.yarn.GetApplicationsResponseProto
+	11, // 23: spindle.yarn.ApplicationClientProtocolService.getClusterNodes:output_type -> spindle.yarn.GetClusterNodesResponseProto
+	13, // 24: spindle.yarn.ApplicationClientProtocolService.getQueueInfo:output_type -> spindle.yarn.GetQueueInfoResponseProto
+	18, // [18:25] is the sub-list for method output_type
+	11, // [11:18] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_yarnpb_spindle_yarn_client_proto_init() }
@@ -671,7 +770,7 @@ func file_yarnpb_spindle_yarn_client_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_yarnpb_spindle_yarn_client_proto_rawDesc), len(file_yarnpb_spindle_yarn_client_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -27,6 +27,7 @@ const (
 	ApplicationClientProtocolService_ForceKillApplication_FullMethodName = "/spindle.yarn.ApplicationClientProtocolService/forceKillApplication"
 	ApplicationClientProtocolService_GetApplications_FullMethodName      = "/spindle.yarn.ApplicationClientProtocolService/getApplications"
 	ApplicationClientProtocolService_GetClusterNodes_FullMethodName      = "/spindle.yarn.ApplicationClientProtocolService/getClusterNodes"
+	ApplicationClientProtocolService_GetQueueInfo_FullMethodName         = "/spindle.yarn.ApplicationClientProtocolService/getQueueInfo"
 )
 
 // ApplicationClientProtocolServiceClient is the client API for ApplicationClientProtocolService service.
@@ -39,6 +40,7 @@ type ApplicationClientProtocolServiceClient interface {
 	ForceKillApplication(ctx context.Context, in *KillApplicationRequestProto, opts ...grpc.CallOption) (*KillApplicationResponseProto, error)
 	GetApplications(ctx context.Context, in *GetApplicationsRequestProto, opts ...grpc.CallOption) (*GetApplicationsResponseProto, error)
 	GetClusterNodes(ctx context.Context, in *GetClusterNodesRequestProto, opts ...grpc.CallOption) (*GetClusterNodesResponseProto, error)
+	GetQueueInfo(ctx context.Context, in *GetQueueInfoRequestProto, opts ...grpc.CallOption) (*GetQueueInfoResponseProto, error)
 }
 
 type applicationClientProtocolServiceClient struct {
@@ -109,6 +111,16 @@ func (c *applicationClientProtocolServiceClient) GetClusterNodes(ctx context.Con
 	return out, nil
 }
 
+func (c *applicationClientProtocolServiceClient) GetQueueInfo(ctx context.Context, in *GetQueueInfoRequestProto, opts ...grpc.CallOption) (*GetQueueInfoResponseProto, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetQueueInfoResponseProto)
+	err := c.cc.Invoke(ctx, ApplicationClientProtocolService_GetQueueInfo_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ApplicationClientProtocolServiceServer is the server API for ApplicationClientProtocolService service.
 // All implementations must embed UnimplementedApplicationClientProtocolServiceServer
 // for forward compatibility.
@@ -119,6 +131,7 @@ type ApplicationClientProtocolServiceServer interface {
 	ForceKillApplication(context.Context, *KillApplicationRequestProto) (*KillApplicationResponseProto, error)
 	GetApplications(context.Context, *GetApplicationsRequestProto) (*GetApplicationsResponseProto, error)
 	GetClusterNodes(context.Context, *GetClusterNodesRequestProto) (*GetClusterNodesResponseProto, error)
+	GetQueueInfo(context.Context, *GetQueueInfoRequestProto) (*GetQueueInfoResponseProto, error)
 	mustEmbedUnimplementedApplicationClientProtocolServiceServer()
 }
 
@@ -146,6 +159,9 @@ func (UnimplementedApplicationClientProtocolServiceServer) GetApplications(conte
 }
 func (UnimplementedApplicationClientProtocolServiceServer) GetClusterNodes(context.Context, *GetClusterNodesRequestProto) (*GetClusterNodesResponseProto, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetClusterNodes not implemented")
+}
+func (UnimplementedApplicationClientProtocolServiceServer) GetQueueInfo(context.Context, *GetQueueInfoRequestProto) (*GetQueueInfoResponseProto, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetQueueInfo not implemented")
 }
 func (UnimplementedApplicationClientProtocolServiceServer) mustEmbedUnimplementedApplicationClientProtocolServiceServer() {
 }
@@ -277,6 +293,24 @@ func _ApplicationClientProtocolService_GetClusterNodes_Handler(srv interface{}, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ApplicationClientProtocolService_GetQueueInfo_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetQueueInfoRequestProto)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ApplicationClientProtocolServiceServer).GetQueueInfo(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ApplicationClientProtocolService_GetQueueInfo_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ApplicationClientProtocolServiceServer).GetQueueInfo(ctx, req.(*GetQueueInfoRequestProto))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ApplicationClientProtocolService_ServiceDesc is the grpc.ServiceDesc for ApplicationClientProtocolService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -307,6 +341,10 @@ var ApplicationClientProtocolService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "getClusterNodes",
 			Handler:    _ApplicationClientProtocolService_GetClusterNodes_Handler,
+		},
+		{
+			MethodName: "getQueueInfo",
+			Handler:    _ApplicationClientProtocolService_GetQueueInfo_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -1966,6 +1966,167 @@ func (x *NodeReportProto) GetLastHealthReportTime() int64 {
 	return 0
 }
 
+type QueueStatisticsProto struct {
+	state             protoimpl.MessageState `protogen:"open.v1"`
+	NumAppsRunning    *int64                 `protobuf:"varint,2,opt,name=numAppsRunning" json:"numAppsRunning,omitempty"`
+	NumAppsPending    *int64                 `protobuf:"varint,3,opt,name=numAppsPending" json:"numAppsPending,omitempty"`
+	AvailableMemoryMB *int64                 `protobuf:"varint,8,opt,name=availableMemoryMB" json:"availableMemoryMB,omitempty"`
+	AllocatedMemoryMB *int64                 `protobuf:"varint,9,opt,name=allocatedMemoryMB" json:"allocatedMemoryMB,omitempty"`
+	PendingMemoryMB   *int64                 `protobuf:"varint,10,opt,name=pendingMemoryMB" json:"pendingMemoryMB,omitempty"`
+	AvailableVCores   *int64                 `protobuf:"varint,12,opt,name=availableVCores" json:"availableVCores,omitempty"`
+	AllocatedVCores   *int64                 `protobuf:"varint,13,opt,name=allocatedVCores" json:"allocatedVCores,omitempty"`
+	PendingVCores     *int64                 `protobuf:"varint,14,opt,name=pendingVCores" json:"pendingVCores,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
+}
+
+func (x *QueueStatisticsProto) Reset() {
+	*x = QueueStatisticsProto{}
+	mi := &file_yarnpb_spindle_yarn_records_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueueStatisticsProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueueStatisticsProto) ProtoMessage() {}
+
+func (x *QueueStatisticsProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnpb_spindle_yarn_records_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueueStatisticsProto.ProtoReflect.Descriptor instead.
+func (*QueueStatisticsProto) Descriptor() ([]byte, []int) {
+	return file_yarnpb_spindle_yarn_records_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *QueueStatisticsProto) GetNumAppsRunning() int64 {
+	if x != nil && x.NumAppsRunning != nil {
+		return *x.NumAppsRunning
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetNumAppsPending() int64 {
+	if x != nil && x.NumAppsPending != nil {
+		return *x.NumAppsPending
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetAvailableMemoryMB() int64 {
+	if x != nil && x.AvailableMemoryMB != nil {
+		return *x.AvailableMemoryMB
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetAllocatedMemoryMB() int64 {
+	if x != nil && x.AllocatedMemoryMB != nil {
+		return *x.AllocatedMemoryMB
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetPendingMemoryMB() int64 {
+	if x != nil && x.PendingMemoryMB != nil {
+		return *x.PendingMemoryMB
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetAvailableVCores() int64 {
+	if x != nil && x.AvailableVCores != nil {
+		return *x.AvailableVCores
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetAllocatedVCores() int64 {
+	if x != nil && x.AllocatedVCores != nil {
+		return *x.AllocatedVCores
+	}
+	return 0
+}
+
+func (x *QueueStatisticsProto) GetPendingVCores() int64 {
+	if x != nil && x.PendingVCores != nil {
+		return *x.PendingVCores
+	}
+	return 0
+}
+
+type QueueInfoProto struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	QueueName       *string                `protobuf:"bytes,1,opt,name=queueName" json:"queueName,omitempty"`
+	QueueStatistics *QueueStatisticsProto  `protobuf:"bytes,10,opt,name=queueStatistics" json:"queueStatistics,omitempty"`
+	// The largest master that would start at once.
+	MasterRoom    *ResourceProto `protobuf:"bytes,1000,opt,name=master_room,json=masterRoom" json:"master_room,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *QueueInfoProto) Reset() {
+	*x = QueueInfoProto{}
+	mi := &file_yarnpb_spindle_yarn_records_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueueInfoProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueueInfoProto) ProtoMessage() {}
+
+func (x *QueueInfoProto) ProtoReflect() protoreflect.Message {
+	mi := &file_yarnpb_spindle_yarn_records_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueueInfoProto.ProtoReflect.Descriptor instead.
+func (*QueueInfoProto) Descriptor() ([]byte, []int) {
+	return file_yarnpb_spindle_yarn_records_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *QueueInfoProto) GetQueueName() string {
+	if x != nil && x.QueueName != nil {
+		return *x.QueueName
+	}
+	return ""
+}
+
+func (x *QueueInfoProto) GetQueueStatistics() *QueueStatisticsProto {
+	if x != nil {
+		return x.QueueStatistics
+	}
+	return nil
+}
+
+func (x *QueueInfoProto) GetMasterRoom() *ResourceProto {
+	if x != nil {
+		return x.MasterRoom
+	}
+	return nil
+}
+
 var File_yarnpb_spindle_yarn_records_proto protoreflect.FileDescriptor
 
 const file_yarnpb_spindle_yarn_records_proto_rawDesc = "" +
@@ -2102,7 +2263,23 @@ const file_yarnpb_spindle_yarn_records_proto_rawDesc = "" +
 	"\rnumContainers\x18\x06 \x01(\x05R\rnumContainers\x12;\n" +
 	"\n" +
 	"node_state\x18\a \x01(\x0e2\x1c.spindle.yarn.NodeStateProtoR\tnodeState\x125\n" +
-	"\x17last_health_report_time\x18\t \x01(\x03R\x14lastHealthReportTime*?\n" +
+	"\x17last_health_report_time\x18\t \x01(\x03R\x14lastHealthReportTime\"\xe6\x02\n" +
+	"\x14QueueStatisticsProto\x12&\n" +
+	"\x0enumAppsRunning\x18\x02 \x01(\x03R\x0enumAppsRunning\x12&\n" +
+	"\x0enumAppsPending\x18\x03 \x01(\x03R\x0enumAppsPending\x12,\n" +
+	"\x11availableMemoryMB\x18\b \x01(\x03R\x11availableMemoryMB\x12,\n" +
+	"\x11allocatedMemoryMB\x18\t \x01(\x03R\x11allocatedMemoryMB\x12(\n" +
+	"\x0fpendingMemoryMB\x18\n" +
+	" \x01(\x03R\x0fpendingMemoryMB\x12(\n" +
+	"\x0favailableVCores\x18\f \x01(\x03R\x0favailableVCores\x12(\n" +
+	"\x0fallocatedVCores\x18\r \x01(\x03R\x0fallocatedVCores\x12$\n" +
+	"\rpendingVCores\x18\x0e \x01(\x03R\rpendingVCores\"\xbb\x01\n" +
+	"\x0eQueueInfoProto\x12\x1c\n" +
+	"\tqueueName\x18\x01 \x01(\tR\tqueueName\x12L\n" +
+	"\x0fqueueStatistics\x18\n" +
+	" \x01(\v2\".spindle.yarn.QueueStatisticsProtoR\x0fqueueStatistics\x12=\n" +
+	"\vmaster_room\x18\xe8\a \x01(\v2\x1b.spindle.yarn.ResourceProtoR\n" +
+	"masterRoom*?\n" +
 	"\x13ContainerStateProto\x12\t\n" +
 	"\x05C_NEW\x10\x01\x12\r\n" +
 	"\tC_RUNNING\x10\x02\x12\x0e\n" +
@@ -2161,7 +2338,7 @@ func file_yarnpb_spindle_yarn_records_proto_rawDescGZIP() []byte {
 }
 
 var file_yarnpb_spindle_yarn_records_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_yarnpb_spindle_yarn_records_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_yarnpb_spindle_yarn_records_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_yarnpb_spindle_yarn_records_proto_goTypes = []any{
 	(ContainerStateProto)(0),                    // 0: spindle.yarn.ContainerStateProto
 	(LocalResourceVisibilityProto)(0),           // 1: spindle.yarn.LocalResourceVisibilityProto
@@ -2191,6 +2368,8 @@ var file_yarnpb_spindle_yarn_records_proto_goTypes = []any{
 	(*ApplicationResourceUsageReportProto)(nil), // 25: spindle.yarn.ApplicationResourceUsageReportProto
 	(*ApplicationReportProto)(nil),              // 26: spindle.yarn.ApplicationReportProto
 	(*NodeReportProto)(nil),                     // 27: spindle.yarn.NodeReportProto
+	(*QueueStatisticsProto)(nil),                // 28: spindle.yarn.QueueStatisticsProto
+	(*QueueInfoProto)(nil),                      // 29: spindle.yarn.QueueInfoProto
 }
 var file_yarnpb_spindle_yarn_records_proto_depIdxs = []int32{
 	8,  // 0: spindle.yarn.ApplicationAttemptIdProto.application_id:type_name -> spindle.yarn.ApplicationIdProto
@@ -2225,11 +2404,13 @@ var file_yarnpb_spindle_yarn_records_proto_depIdxs = []int32{
 	12, // 29: spindle.yarn.NodeReportProto.used:type_name -> spindle.yarn.ResourceProto
 	12, // 30: spindle.yarn.NodeReportProto.capability:type_name -> spindle.yarn.ResourceProto
 	5,  // 31: spindle.yarn.NodeReportProto.node_state:type_name -> spindle.yarn.NodeStateProto
-	32, // [32:32] is the sub-list for method output_type
-	32, // [32:32] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	28, // 32: spindle.yarn.QueueInfoProto.queueStatistics:type_name -> spindle.yarn.QueueStatisticsProto
+	12, // 33: spindle.yarn.QueueInfoProto.master_room:type_name -> spindle.yarn.ResourceProto
+	34, // [34:34] is the sub-list for method output_type
+	34, // [34:34] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_yarnpb_spindle_yarn_records_proto_init() }
@@ -2243,7 +2424,7 @@ func file_yarnpb_spindle_yarn_records_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_yarnpb_spindle_yarn_records_proto_rawDesc), len(file_yarnpb_spindle_yarn_records_proto_rawDesc)),
 			NumEnums:      6,
-			NumMessages:   22,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

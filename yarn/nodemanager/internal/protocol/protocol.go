@@ -1,4 +1,5 @@
-// Package protocol serves the calls with which masters start, stop and ask about containers.
+// Package protocol serves the calls with which masters start, stop and ask about
+// containers, and those with which users read logs.
 package protocol
 
 import (

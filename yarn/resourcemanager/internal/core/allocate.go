@@ -88,7 +88,7 @@ func (c *Core) check(a *attempt, request yarn.AllocateRequest) error {
 			return rpc.Errorf(yarn.ErrInvalidResourceRequest, "a request needs a place and a count of 0 or more, not %.80q and %d", row.Place, row.Count)
 		}
 		// A row can be withdrawn even if the only nodes that could meet it have gone.
-		if err := c.cluster.Check(row.Size); err != nil && row.Count > 0 {
+		if err := c.cluster.CheckBeside(a.master.allocation, row.Size); err != nil && row.Count > 0 {
 			return err
 		}
 	}

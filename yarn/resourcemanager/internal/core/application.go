@@ -35,6 +35,8 @@ type application struct {
 	failedOn []yarn.NodeID
 	// nodes may have files of the application. It is nil once they have been told to clean up.
 	nodes map[yarn.NodeID]bool
+	// hosts may have its logs. Unlike a node's port, a host survives a restart.
+	hosts map[string]bool
 }
 
 func (app *application) isRetired() bool { return app.nodes == nil }
@@ -92,7 +94,7 @@ func (c *Core) Submit(user string, s yarn.Submission) (*store.Application, error
 		s.MaxAttempts = c.config.MaxAttempts
 	}
 	record := store.Application{Submission: s, User: user, Submitted: c.now}
-	app := &application{Application: record, state: yarn.ApplicationNew, nodes: map[yarn.NodeID]bool{}}
+	app := &application{Application: record, state: yarn.ApplicationNew, nodes: map[yarn.NodeID]bool{}, hosts: map[string]bool{}}
 	c.applications[s.ID] = app
 	c.become(app, yarn.ApplicationNewSaving, "submitted by "+user)
 	return &record, nil
@@ -210,6 +212,21 @@ func (c *Core) report(app *application) yarn.ApplicationReport {
 		report.Waiting = c.scheduler.Explain(a.id).String()
 	}
 	return report
+}
+
+// LocateLogs returns the nodes that may have an application's logs, and the
+// hosts that may but have no node now. For one that is forgotten, any node may.
+func (c *Core) LocateLogs(id yarn.ApplicationID) (nodes []yarn.NodeID, absentHosts []string) {
+	app, present := c.applications[id], map[string]bool{}
+	for node, n := range c.nodes {
+		if n.connected && (app == nil || app.hosts[node.Host]) {
+			nodes, present[node.Host] = append(nodes, node), true
+		}
+	}
+	if app != nil {
+		absentHosts = slices.DeleteFunc(slices.Sorted(maps.Keys(app.hosts)), func(host string) bool { return present[host] })
+	}
+	return slices.SortedFunc(slices.Values(nodes), yarn.NodeID.Compare), absentHosts
 }
 
 func clip(text string, maxBytes int) string {

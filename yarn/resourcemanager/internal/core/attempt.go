@@ -102,7 +102,7 @@ func (c *Core) RegisterMaster(id yarn.AttemptID, address yarn.MasterAddress) (ya
 	c.markStarted(a.master)
 	c.silentMasters.touch(a, c.now)
 	c.become(a.app, yarn.ApplicationRunning, "")
-	return yarn.Registration{MaximumAllocation: c.cluster.MaximumAllocation(), Queue: a.app.Queue}, nil
+	return yarn.Registration{MaximumAllocation: c.cluster.MaximumBeside(a.master.allocation), Queue: a.app.Queue}, nil
 }
 
 // FinishMaster makes an application FINISHED. The master keeps its container

@@ -33,7 +33,7 @@ func (c *Core) grant(allocation scheduler.Allocation) {
 	}}
 	a.containers[k.ID], n.containers[k.ID] = k, k
 	a.used = a.used.Add(k.Size)
-	a.app.nodes[n.id] = true
+	a.app.nodes[n.id], a.app.hosts[n.id.Host] = true, true
 	c.unstarted.touch(k, c.now)
 	if allocation.Master {
 		c.launchMaster(a, k)

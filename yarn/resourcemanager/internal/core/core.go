@@ -134,6 +134,15 @@ func (c *Core) Decide() Decisions {
 	return decisions
 }
 
+// QueueReport describes the queue in which the user's submission to name would run.
+func (c *Core) QueueReport(user, name string) (yarn.QueueReport, error) {
+	queue, err := c.scheduler.Admit(user, name)
+	if err != nil {
+		return yarn.QueueReport{}, err
+	}
+	return c.scheduler.Report(queue), nil
+}
+
 func (c *Core) schedule() {
 	if !c.unscheduled {
 		return

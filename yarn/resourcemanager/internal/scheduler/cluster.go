@@ -23,7 +23,9 @@ type Cluster struct {
 	capacities map[yarn.Resource]int
 	// capacity is that of the usable nodes together.
 	capacity yarn.Resource
-	changes  uint64
+	// used is what has been allocated on all nodes.
+	used    yarn.Resource
+	changes uint64
 }
 
 type node struct {
@@ -94,9 +96,9 @@ func (c *Cluster) MaximumAllocation() yarn.Resource {
 	if len(c.capacities) > 0 {
 		var largest yarn.Resource
 		for capacity := range c.capacities {
-			largest = yarn.Resource{MemoryMB: max(largest.MemoryMB, capacity.MemoryMB), VCores: max(largest.VCores, capacity.VCores)}
+			largest = upperBound(largest, capacity)
 		}
-		most = yarn.Resource{MemoryMB: min(most.MemoryMB, largest.MemoryMB), VCores: min(most.VCores, largest.VCores)}
+		most = lowerBound(most, largest)
 	}
 	return c.roundDown(most)
 }
@@ -122,7 +124,7 @@ func (c *Cluster) Check(size yarn.Resource) error {
 		if c.roundUp(size).FitsIn(capacity) {
 			return nil
 		}
-		if cmp.Or(cmp.Compare(capacity.MemoryMB, largest.MemoryMB), cmp.Compare(capacity.VCores, largest.VCores)) > 0 {
+		if compareSize(capacity, largest) > 0 {
 			largest = capacity
 		}
 	}
@@ -155,6 +157,21 @@ func (c *Cluster) isFull() bool {
 	return c.pool(yarn.Anywhere).improve(nil, c.limits.Minimum, anyNode) == nil
 }
 
+// largestFree is the container with the most memory, up to limit, for which a node has room.
+func (c *Cluster) largestFree(limit yarn.Resource) (largest yarn.Resource) {
+	for free := range c.pool(yarn.Anywhere).groups {
+		size := c.roundDown(lowerBound(free, limit))
+		if c.limits.Minimum.FitsIn(size) && compareSize(size, largest) > 0 {
+			largest = size
+		}
+	}
+	return largest
+}
+
+func compareSize(a, b yarn.Resource) int {
+	return cmp.Or(cmp.Compare(a.MemoryMB, b.MemoryMB), cmp.Compare(a.VCores, b.VCores))
+}
+
 func (c *Cluster) take(n *node, size yarn.Resource) { c.setFree(n, n.free.Sub(size)) }
 
 func (c *Cluster) release(a Allocation) {
@@ -163,6 +180,7 @@ func (c *Cluster) release(a Allocation) {
 }
 
 func (c *Cluster) setFree(n *node, free yarn.Resource) {
+	c.used = c.used.Add(n.free.Sub(free))
 	if !n.usable {
 		n.free = free
 		return

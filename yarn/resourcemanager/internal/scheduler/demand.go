@@ -137,6 +137,17 @@ func (d *demand) room() yarn.Resource {
 	return total
 }
 
+// unmet adds up all that the attempt waits for.
+func (d *demand) unmet() (total yarn.Resource) {
+	if !d.hasMaster {
+		return d.MasterSize
+	}
+	for _, a := range d.asks {
+		total = total.Add(yarn.Resource{MemoryMB: a.size.MemoryMB * int64(a.total), VCores: a.size.VCores * a.total})
+	}
+	return total
+}
+
 // explain says which shortage of room holds the attempt up, if one does.
 func (d *demand) explain() Wait {
 	if !d.hasMaster {

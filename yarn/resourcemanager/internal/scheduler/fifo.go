@@ -131,3 +131,23 @@ func (f *fifo) Explain(id yarn.AttemptID) Wait {
 	}
 	return d.explain()
 }
+
+func (f *fifo) Report(queue string) yarn.QueueReport {
+	limits := f.cluster.limits
+	masterLimit := limits.Maximum
+	if f.masters != (yarn.Resource{}) {
+		masterLimit = lowerBound(masterLimit, f.masterShare().Sub(f.masters))
+	}
+	report := yarn.QueueReport{
+		Name: queue, Used: f.cluster.used, MasterRoom: f.cluster.largestFree(masterLimit),
+		Free: f.cluster.pool(yarn.Anywhere).room(limits.Minimum.FitsIn),
+	}
+	for _, d := range f.queue {
+		if report.Pending = report.Pending.Add(d.unmet()); d.hasMaster {
+			report.Running++
+		} else {
+			report.Waiting++
+		}
+	}
+	return report
+}

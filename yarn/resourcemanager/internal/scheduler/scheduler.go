@@ -37,6 +37,8 @@ type Scheduler interface {
 	Headroom(yarn.AttemptID) yarn.Resource
 	// Explain says why an attempt's first unmet request cannot be met.
 	Explain(yarn.AttemptID) Wait
+	// Report describes a queue that Admit has returned.
+	Report(queue string) yarn.QueueReport
 }
 
 // Attempt is what a Scheduler knows of an application's attempt.
