@@ -3,12 +3,20 @@
 package examples
 
 import (
+	"github.com/spindle/spindle/examples/invertedindex"
+	"github.com/spindle/spindle/examples/join"
+	"github.com/spindle/spindle/examples/pi"
+	"github.com/spindle/spindle/examples/secondarysort"
 	"github.com/spindle/spindle/examples/sort"
+	"github.com/spindle/spindle/examples/terasort"
 	"github.com/spindle/spindle/examples/wordcount"
 	"github.com/spindle/spindle/mrclient"
 )
 
 // Programs returns every example, the simplest first.
 func Programs() []mrclient.Program {
-	return []mrclient.Program{wordcount.Job, sort.Job}
+	return []mrclient.Program{
+		wordcount.Job, sort.Job, secondarysort.Job, join.Driver, invertedindex.Job, pi.Driver,
+		terasort.Generate, terasort.Sort, terasort.Validate,
+	}
 }
