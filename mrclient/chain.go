@@ -9,7 +9,6 @@ import (
 	"github.com/spindle/spindle/internal/cliflags"
 	"github.com/spindle/spindle/internal/record"
 	"github.com/spindle/spindle/internal/staging"
-	"github.com/spindle/spindle/mrclient/internal/submit"
 )
 
 var errDetached = cliflags.WrongCall(errors.New("this program has more to do after a job has ended, so it cannot run with --detach"))
@@ -19,7 +18,7 @@ var errDetached = cliflags.WrongCall(errors.New("this program has more to do aft
 func (s *Session) Chain(inputs []string, output string, first Step, rest ...Step) (Result, error) {
 	whole, err := s.request(first, inputs, output)
 	if err == nil {
-		err = s.runner.CheckOutput(submit.Request{Inputs: whole.Inputs, Reads: whole.Reads, Output: whole.Output})
+		err = s.runner.CheckOutput(whole)
 	}
 	if err != nil {
 		return Result{}, cliflags.WrongCall(err)

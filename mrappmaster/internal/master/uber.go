@@ -18,8 +18,9 @@ import (
 // context. A goroutine cannot be killed, but the process is about to exit.
 const uberStopGrace = 2 * time.Second
 
-// isUber applies Hadoop's conditions, and one more: tasks that are to have an
-// environment of their own need a process of their own.
+// isUber applies Hadoop's conditions, and two more: tasks that are to have an
+// environment of their own need a process of their own, and maps that read no
+// file may take any time, so they run side by side.
 func isUber(job task.Job, plan task.Plan) (bool, error) {
 	c := job.Conf
 	if !conf.UberEnabled.Get(c) || len(plan.Splits) > conf.UberMaxMaps.Get(c) || plan.Reduces > conf.UberMaxReduces.Get(c) {
@@ -33,6 +34,9 @@ func isUber(job task.Job, plan task.Plan) (bool, error) {
 	}
 	var inputBytes int64
 	for _, split := range plan.Splits {
+		if len(plan.Splits) > 1 && len(split.Ranges) > 0 && split.Ranges[0].File.IsZero() {
+			return false, nil
+		}
 		inputBytes += split.Size()
 	}
 	if conf.UberMaxBytes.IsSet(c) {

@@ -49,11 +49,11 @@ func (r *Runner) Open(options *cliflags.Job, lookup task.Lookup) (err error) {
 	if options.Dir == "" {
 		options.Dir = r.ScratchDir
 	}
+	options.Defines = append(options.Defines, conf.JobWorkingDir.Name()+"="+vfs.LocalPath(r.WorkingDir).String())
 	if r.conf, err = options.Load(); err != nil {
 		return err
 	}
 	conf.Home.Set(r.conf, r.ScratchDir)
-	conf.JobWorkingDir.Set(r.conf, vfs.LocalPath(r.WorkingDir).String())
 	// A test that fails once has found something.
 	conf.MapMaxAttempts.Set(r.conf, 1)
 	conf.ReduceMaxAttempts.Set(r.conf, 1)

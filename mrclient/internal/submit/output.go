@@ -54,8 +54,13 @@ func checkOutput(fsys vfs.FS, request Request, others ...protected) error {
 	return nil
 }
 
-// CheckOutput refuses an output that is in the way, or that is or holds an input.
-func CheckOutput(fsys vfs.FS, request Request) error { return checkOutput(fsys, request) }
+// CheckOutput refuses an output that is in the way, or that is or holds an input or a side file.
+func CheckOutput(fsys vfs.FS, request Request) error {
+	if _, err := CheckSideFiles(fsys, request.Conf, request.Output); err != nil {
+		return err
+	}
+	return checkOutput(fsys, request)
+}
 
 func checkOthers(output vfs.Path, places []protected) error {
 	holder := newHolder(output)
