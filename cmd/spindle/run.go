@@ -12,7 +12,6 @@ import (
 
 	"github.com/spindle/spindle/cmd/spindle/internal/plugin"
 	"github.com/spindle/spindle/internal/cliflags"
-	"github.com/spindle/spindle/internal/homestate"
 	"github.com/spindle/spindle/mrclient"
 )
 
@@ -73,11 +72,7 @@ func runPlugin(command *cobra.Command, flags *cliflags.Conf, job string, args []
 	if err != nil {
 		return err
 	}
-	home, err := homestate.Of(c)
-	if err != nil {
-		return err
-	}
-	executable, err := plugin.Executable(command.Context(), home, job)
+	executable, err := plugin.Executable(command.Context(), c, job)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spindle/spindle/cmd/spindle/internal/sdk"
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/filelock"
 	"github.com/spindle/spindle/internal/homestate"
 )
@@ -26,8 +28,15 @@ const (
 
 // build compiles source. Each source has its own place in the home, so the go
 // command sees when the last build is still good and does not link again.
-func build(ctx context.Context, home homestate.Home, source string, isDir bool) (string, error) {
-	command, err := goBuild(ctx, source, isDir)
+func build(ctx context.Context, c *conf.Conf, source string, isDir bool) (executable string, err error) {
+	sourceDir, targets := filepath.Dir(source), []string{source}
+	if isDir {
+		sourceDir = source
+		if targets, err = goFiles(source); err != nil {
+			return "", err
+		}
+	}
+	home, err := homestate.Of(c)
 	if err != nil {
 		return "", err
 	}
@@ -46,39 +55,51 @@ func build(ctx context.Context, home homestate.Home, source string, isDir bool) 
 	}
 	defer lock.Close()
 
-	executable := filepath.Join(dir, strings.TrimSuffix(filepath.Base(source), ".go"))
-	command.Args = slices.Insert(command.Args, 2, "-o", executable)
+	executable = filepath.Join(dir, strings.TrimSuffix(filepath.Base(source), ".go"))
+	command := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", executable)
+	command.Dir = sourceDir
+	loose := !inModule(sourceDir)
+	if loose {
+		command.Dir = filepath.Join(dir, ".module")
+		if err := wireLooseSource(c, command.Dir); err != nil {
+			return "", err
+		}
+	} else if isDir {
+		targets = []string{"."}
+	}
+	command.Args = append(command.Args, targets...)
+	// A static executable runs on any node. The user's own setting comes later, and wins.
+	command.Env = append([]string{"CGO_ENABLED=0"}, command.Environ()...)
+	if loose {
+		command.Env = append(command.Env, "GOWORK=off")
+	}
 	output, err := command.CombinedOutput()
 	if errors.Is(err, exec.ErrNotFound) {
 		return "", fmt.Errorf("building %s needs the go command: install Go, or give an executable that was built elsewhere", source)
 	}
 	if err != nil {
-		return "", buildFailure(source, output, err)
+		return "", buildFailure(source, loose, output, err)
 	}
 	trimBuilds(filepath.Dir(dir), now)
 	return executable, nil
 }
 
-// goBuild builds source in its own module, or else in that of the working folder.
-func goBuild(ctx context.Context, source string, isDir bool) (*exec.Cmd, error) {
-	dir, targets := filepath.Dir(source), []string{source}
-	if isDir {
-		var err error
-		if targets, err = goFiles(source); err != nil {
-			return nil, err
-		}
-		dir = source
+// wireLooseSource makes in dir a module for source that has none. The go command
+// builds files from anywhere with the requirements of the module that it runs in.
+func wireLooseSource(c *conf.Conf, dir string) error {
+	source, err := sdk.Find(c)
+	if err != nil {
+		return err
 	}
-	command := exec.CommandContext(ctx, "go", "build", "-buildvcs=false")
-	if inModule(dir) {
-		if command.Dir = dir; isDir {
-			targets = []string{"."}
-		}
+	files, err := source.ModuleFiles("example.com/job")
+	if err != nil {
+		return err
 	}
-	command.Args = append(command.Args, targets...)
-	// A static executable runs on any node. The user's own setting comes later, and wins.
-	command.Env = append([]string{"CGO_ENABLED=0"}, command.Environ()...)
-	return command, nil
+	err = os.MkdirAll(dir, 0o700)
+	for name, content := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+	}
+	return err
 }
 
 func goFiles(dir string) ([]string, error) {
@@ -105,13 +126,18 @@ func inModule(dir string) bool {
 	return filepath.Dir(dir) != dir && inModule(filepath.Dir(dir))
 }
 
-func buildFailure(source string, output []byte, err error) error {
+func buildFailure(source string, loose bool, output []byte, err error) error {
 	if output = bytes.TrimSpace(output); len(output) == 0 {
 		return fmt.Errorf("cannot build %s: %w", source, err)
 	}
 	advice := ""
-	if bytes.Contains(output, []byte("provides package "+module)) {
-		advice = "\nA job is built in a Go module that requires " + module + ", with a replace line that points at Spindle's source"
+	switch {
+	case bytes.Contains(output, []byte("provides package "+sdk.Module)):
+		advice = "\nIts module must require " + sdk.Module + ", with a replace line that points at Spindle's source: `spindle new DIR` writes such a go.mod"
+	case bytes.Contains(output, []byte("replacement directory")):
+		advice = "\nIf Spindle's source has moved, correct the replace line in go.mod"
+	case loose && bytes.Contains(output, []byte("provides package")):
+		advice = "\nA job that imports other modules needs a go.mod of its own: `spindle new DIR` writes one"
 	}
 	return fmt.Errorf("cannot build %s:\n%s%s", source, output, advice)
 }

@@ -12,20 +12,20 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/spindle/spindle/internal/homestate"
+	"github.com/spindle/spindle/cmd/spindle/internal/sdk"
+	"github.com/spindle/spindle/internal/conf"
 )
 
-const module = "github.com/spindle/spindle"
-
 const howToWrite = "A plugin is an ordinary Go program: write `package main`, declare a mrclient.Job and call mrclient.Main with it,\n" +
-	"then give `spindle run` the Go file, its folder, or the executable that `go build` makes of it"
+	"then give `spindle run` the Go file, its folder, or the executable that `go build` makes of it.\n" +
+	"`spindle new DIR` writes one to start from"
 
 // ErrNotFound means that the name is that of no file or folder.
 var ErrNotFound = errors.New("no such file or folder")
 
 // Executable returns the absolute name of the program for job, which is a Go
 // file, a package's folder or a job's executable. Source is built in the home.
-func Executable(ctx context.Context, home homestate.Home, job string) (string, error) {
+func Executable(ctx context.Context, c *conf.Conf, job string) (string, error) {
 	if filepath.Ext(job) == ".so" {
 		return "", sharedLibrary(job)
 	}
@@ -40,7 +40,7 @@ func Executable(ctx context.Context, home homestate.Home, job string) (string, e
 	case err != nil:
 		return "", err
 	case info.IsDir() || filepath.Ext(path) == ".go":
-		if path, err = build(ctx, home, path, info.IsDir()); err != nil {
+		if path, err = build(ctx, c, path, info.IsDir()); err != nil {
 			return "", err
 		}
 	case !info.Mode().IsRegular():
@@ -63,7 +63,7 @@ func check(job, path string) error {
 			return sharedLibrary(job)
 		}
 	}
-	if !slices.ContainsFunc(append(build.Deps, &build.Main), func(m *debug.Module) bool { return m.Path == module }) {
+	if !slices.ContainsFunc(append(build.Deps, &build.Main), func(m *debug.Module) bool { return m.Path == sdk.Module }) {
 		return notAJob(job)
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode()&0o111 == 0 {
