@@ -18,6 +18,7 @@ import (
 	"github.com/spindle/spindle/jobhistory"
 	"github.com/spindle/spindle/mrappmaster/internal/launch"
 	"github.com/spindle/spindle/mrappmaster/internal/master"
+	"github.com/spindle/spindle/mrappmaster/internal/replay"
 	"github.com/spindle/spindle/mrappmaster/internal/umbilical"
 	"github.com/spindle/spindle/shuffle"
 	"github.com/spindle/spindle/yarn"
@@ -73,6 +74,7 @@ func serveMaster(ctx context.Context, p process) error {
 		})},
 		Largest: registration.MaximumAllocation,
 		History: history, HistoryURL: historyURL,
+		Keeper: replay.NewKeeper(p.fsys, p.spec, p.conf),
 	})
 	umbilical.Register(tasks, m)
 	m.RegisterClientServices(clients)

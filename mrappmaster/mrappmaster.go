@@ -53,9 +53,12 @@ func AbortOutput(fsys vfs.FS, spec task.Spec, master yarn.AttemptID) error {
 // after every few megabytes of input.
 const maxBallast = 24 << 20
 
-// ServeRole acts as an MRAppMaster or as a task process and then exits, if the
+// ServeRole acts as an MRAppMaster, a task process or a replay and then exits, if the
 // program was started as one. Otherwise it returns at once.
 func ServeRole(lookup task.Lookup) {
+	if len(os.Args) == 3 && os.Args[1] == launch.ReplayRole {
+		exit(serveReplay(os.Args[2], lookup))
+	}
 	if len(os.Args) < 2 || os.Args[1] != launch.MasterRole && os.Args[1] != launch.TaskRole {
 		return
 	}

@@ -64,7 +64,8 @@ type Job[K, V any] struct {
 	NamedOutputs []AnyNamedOutput
 
 	// Files are side files: every task can read them, through [Task.SideFile].
-	// Each is a path or URI, with "#name" after it to give it another name.
+	// Each is a path or URI, with "#name" after it to give it another name. A
+	// bare path is on fs.defaultFS, as an input is; that of --file is always local.
 	Files []string
 	// Archives are like Files, but are unpacked, and tasks find a folder.
 	Archives []string

@@ -129,8 +129,10 @@ func find(fsys vfs.FS, c *conf.Conf, item string, isArchive bool) (Source, error
 	source.Info, err = fsys.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		hint := ""
-		if name != "" {
-			hint = "; if the # is part of its path, add another # at the end"
+		whole := path
+		whole.Name += "#" + name
+		if _, err := fsys.Stat(whole); err == nil {
+			hint = fmt.Sprintf("; to send %s, write another # after it", whole.Display())
 		}
 		return Source{}, fmt.Errorf("the side file %s does not exist%s", path.Display(), hint)
 	}

@@ -1,8 +1,10 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"strconv"
 	"strings"
 
@@ -65,6 +67,18 @@ func isVariableName(name string) bool {
 		}
 	}
 	return name != ""
+}
+
+// AdoptEnvironment gives this process the variables that the user set for tasks of a type.
+func AdoptEnvironment(c *conf.Conf, kind mrid.TaskType) error {
+	variables, err := usersEnvironment(c, environmentKey(kind))
+	for name, value := range variables {
+		variables[name] = os.ExpandEnv(value)
+	}
+	for name, value := range variables {
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	return err
 }
 
 // HasOwnEnvironment reports whether tasks of a type are to have a variable that

@@ -18,6 +18,9 @@ const (
 	TaskRole   = "spindle-role:task"
 )
 
+// ReplayRole is its first argument when it replays a map. A prepared folder follows.
+const ReplayRole = "spindle-role:replay"
+
 // EnvUmbilical gives a task process its MRAppMaster's host:port.
 const EnvUmbilical = "SPINDLE_UMBILICAL"
 

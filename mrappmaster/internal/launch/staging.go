@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -45,7 +44,11 @@ func stage(fsys vfs.FS, spec task.Spec, c *conf.Conf) error {
 	}
 	conf.Home.Set(c, home)
 	conf.StagingDir.Set(c, stagingRoot.String())
+	return Store(fsys, spec.Staging, spec, c)
+}
 
+// Store writes a job to dir, which it makes if need be.
+func Store(fsys vfs.FS, dir vfs.Path, spec task.Spec, c *conf.Conf) error {
 	var confText bytes.Buffer
 	if err := c.Write(&confText); err != nil {
 		return err
@@ -54,18 +57,29 @@ func stage(fsys vfs.FS, spec task.Spec, c *conf.Conf) error {
 	if err != nil {
 		return err
 	}
-	if err := fsys.MkdirAll(spec.Staging, 0o700); err != nil {
+	if err := fsys.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	if err := vfs.WriteFile(fsys, spec.Staging.Join(SpecFile), specText, 0o600); err != nil {
+	if err := vfs.WriteFile(fsys, dir.Join(SpecFile), specText, 0o600); err != nil {
 		return err
 	}
-	return vfs.WriteFile(fsys, spec.Staging.Join(confFile), confText.Bytes(), 0o600)
+	return vfs.WriteFile(fsys, dir.Join(confFile), confText.Bytes(), 0o600)
 }
 
 // Load reads the job from a container's working folder.
 func Load(dir string) (task.Spec, *conf.Conf, error) {
-	specText, err := os.ReadFile(filepath.Join(dir, SpecFile))
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return task.Spec{}, nil, err
+	}
+	spec, c, err := Read(vfs.New(conf.New()), vfs.LocalPath(dir))
+	spec.Dir = dir
+	return spec, c, err
+}
+
+// Read returns the job that Store wrote to dir.
+func Read(fsys vfs.FS, dir vfs.Path) (task.Spec, *conf.Conf, error) {
+	specText, err := vfs.ReadFile(fsys, dir.Join(SpecFile))
 	if err != nil {
 		return task.Spec{}, nil, err
 	}
@@ -79,7 +93,7 @@ func Load(dir string) (task.Spec, *conf.Conf, error) {
 	if err != nil {
 		return task.Spec{}, nil, fmt.Errorf("%s: %w", SpecFile, err)
 	}
-	confText, err := os.ReadFile(filepath.Join(dir, confFile))
+	confText, err := vfs.ReadFile(fsys, dir.Join(confFile))
 	if err != nil {
 		return task.Spec{}, nil, err
 	}
@@ -87,8 +101,7 @@ func Load(dir string) (task.Spec, *conf.Conf, error) {
 	if err != nil {
 		return task.Spec{}, nil, fmt.Errorf("%s: %w", confFile, err)
 	}
-	stored.Dir, err = filepath.Abs(dir)
-	return stored.Spec, c, err
+	return stored.Spec, c, nil
 }
 
 // resources lists what every container of a staged job needs, by link.

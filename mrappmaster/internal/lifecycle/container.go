@@ -191,11 +191,16 @@ func (j *Job) Next(id yarn.ContainerID) (task.Assignment, bool) {
 	}
 	a := c.attempt
 	a.handedOut, a.silentSince = true, time.Time{}
-	assignment := task.Assignment{ID: a.id(), Maps: len(j.maps.tasks), Reduces: len(j.reduces.tasks)}
-	if c.kind == mrid.Map {
-		assignment.Split, assignment.Cuts = a.task.split, j.cuts
+	return j.Assignment(a.id()), true
+}
+
+// Assignment is the work of one of the job's attempts.
+func (j *Job) Assignment(id mrid.AttemptID) task.Assignment {
+	assignment := task.Assignment{ID: id, Maps: len(j.maps.tasks), Reduces: len(j.reduces.tasks)}
+	if id.Task.Type == mrid.Map {
+		assignment.Split, assignment.Cuts = j.maps.tasks[id.Task.Index].split, j.cuts
 	}
-	return assignment, true
+	return assignment
 }
 
 // Stopped is the answer to Stop.

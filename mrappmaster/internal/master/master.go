@@ -42,6 +42,8 @@ type Config struct {
 
 	History    History
 	HistoryURL string
+	// Keeper may be nil.
+	Keeper Keeper
 }
 
 // Launcher starts and stops the workers of containers.
@@ -132,7 +134,7 @@ func (m *Master) Run(ctx context.Context) mrwire.Report {
 	return m.report()
 }
 
-// serveActions returns at Finish. Only history is written in line, for its order.
+// serveActions returns at Finish. Only history and failed maps are written in line, for their order.
 func (m *Master) serveActions(ctx context.Context, history *recorder) {
 	for range m.acted {
 		m.mu.Lock()
@@ -145,6 +147,7 @@ func (m *Master) serveActions(ctx context.Context, history *recorder) {
 			case lifecycle.Record:
 				logEvent(m.config.Log, action.Event)
 				history.write(action.Event)
+				m.keepFailedMap(action.Event)
 			default:
 				go m.perform(ctx, launcher, action)
 			}

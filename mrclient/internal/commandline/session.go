@@ -3,6 +3,7 @@
 package commandline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -131,6 +132,9 @@ func (s *Session) Run(ctx context.Context, request submit.Request) (submit.Resul
 		return result, err
 	}
 	summary{result, request.Output, time.Since(began), s.client.HistoryIsServed(ctx)}.write(s.stderr)
+	if replay := s.replayCommand(cmp.Or(request.Conf, s.Conf()), result); replay != "" {
+		fmt.Fprintf(s.stderr, "  %-8s %s\n", "Replay", printable(replay))
+	}
 	if result.State != submit.Succeeded {
 		return result, shownError{errors.New(verdict(result))}
 	}

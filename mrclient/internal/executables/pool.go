@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spindle/spindle/internal/staging"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/vfs"
 )
@@ -20,7 +21,6 @@ const (
 	poolFolder     = "executables-v1"
 	fileName       = "executable"
 	sideFileFolder = "side-files-v1"
-	claimPrefix    = "uses-"
 	uploadPrefix   = ".upload-"
 	evictionPrefix = ".eviction-"
 	// abandonedAfter is when an unfinished upload or eviction is taken to be
@@ -62,7 +62,7 @@ func (p Pool) Stage(source vfs.Info, job vfs.Path, now time.Time) (task.File, er
 		return task.File{}, err
 	}
 	name := hex.EncodeToString(sum)
-	if err := p.FS.MkdirAll(job.Join(claimPrefix+name), 0o700); err != nil {
+	if err := staging.Claim(p.FS, job, sum); err != nil {
 		return task.File{}, err
 	}
 	entries, err := p.FS.List(p.dir())
@@ -180,7 +180,7 @@ func (p Pool) claims() (map[string]bool, error) {
 			return nil, err
 		}
 		for _, file := range files {
-			if name, found := strings.CutPrefix(file.Path.Base(), claimPrefix); found {
+			if name, found := strings.CutPrefix(file.Path.Base(), staging.ClaimPrefix); found {
 				claimed[name] = true
 			}
 		}
