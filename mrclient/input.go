@@ -1,7 +1,6 @@
 package mrclient
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 
@@ -31,7 +30,7 @@ func Read[R, K, V any](format InputFormat[R], mapper func(t *Task, record R, emi
 				return err
 			}
 		}
-		return in.err
+		return in.finish(nil)
 	}}
 }
 
@@ -47,7 +46,7 @@ func ReadAll[R, K, V any](format InputFormat[R], mapper func(t *Task, records it
 				item, ok = in.next()
 			}
 		}), emit)
-		return cmp.Or(in.err, err)
+		return in.finish(err)
 	}}
 }
 

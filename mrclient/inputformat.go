@@ -131,3 +131,14 @@ func WholeFiles() InputFormat[[]byte] {
 		},
 	}
 }
+
+// JSONLines decodes each line with encoding/json. Blank lines are passed over,
+// and one that does not decode is a bad record.
+func JSONLines[R any]() InputFormat[R] {
+	return InputFormat[R]{
+		split: splitAs(record.Layout{}),
+		open: func(t *Task, r record.Range) (recordReader[R], error) {
+			return record.OpenJSONLines[R](t.attempt.Job.FS, t.attempt.Job.Conf, r)
+		},
+	}
+}

@@ -35,26 +35,36 @@ var errSampled = errors.New("the sample is complete")
 // The same input always gives the same cuts.
 func (c *code[K, V]) sampleCuts(ctx context.Context, job task.Job, plan task.Plan) ([][]byte, error) {
 	var keys [][]byte
-	// What a file gives from its start, for the sites that give nothing.
-	heads := map[record.Range][][]byte{}
+	// A site gives nothing in a file that cannot be split. The range's start
+	// stands in for it, and is read further for each such site.
+	var heads []site
+	shares := map[site]int{}
 	for _, s := range sampleSites(plan.Splits, min(max(minSampleSites, 10*plan.Reduces), maxSampleSites)) {
 		var found [][]byte
 		var err error
 		if s.offset > 0 {
 			window := record.Range{File: s.within.File, Offset: s.within.Offset + s.offset, Length: min(siteBytes, s.within.Length-s.offset)}
-			found, err = c.sample(ctx, job, s.input, window)
-		}
-		if err == nil && len(found) == 0 {
-			var known bool
-			if found, known = heads[s.within]; !known {
-				found, err = c.sample(ctx, job, s.input, s.within)
-				heads[s.within] = found
-			}
+			found, err = c.sample(ctx, job, s.input, window, 1)
 		}
 		if err != nil {
 			return nil, err
 		}
-		keys = append(keys, found...)
+		if keys, s.offset = append(keys, found...), 0; len(found) == 0 {
+			if shares[s]++; shares[s] == 1 {
+				heads = append(heads, s)
+			}
+		}
+	}
+	for _, head := range heads {
+		found, err := c.sample(ctx, job, head.input, head.within, shares[head])
+		if err != nil {
+			return nil, err
+		}
+		// Too few keys are repeated, so that the range weighs as its sites would.
+		wanted := shares[head] * min(len(found), keysPerSite)
+		for i := range wanted {
+			keys = append(keys, found[i*len(found)/wanted])
+		}
 	}
 	if len(keys) == 0 {
 		return nil, nil
@@ -103,8 +113,9 @@ func sampleSites(splits []record.Split, count int) []site {
 	return sites
 }
 
-// sample runs a mapper on the start of a range. All it does but emit is dropped.
-func (c *code[K, V]) sample(ctx context.Context, job task.Job, input int, r record.Range) ([][]byte, error) {
+// sample runs a mapper on the start of a range, for that many sites' worth of
+// keys. All it does but emit is dropped.
+func (c *code[K, V]) sample(ctx context.Context, job task.Job, input int, r record.Range, sites int) ([][]byte, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	t := newTask(ctx, &task.Attempt{
@@ -115,20 +126,20 @@ func (c *code[K, V]) sample(ctx context.Context, job task.Job, input int, r reco
 		Job: job, Counters: new(counters.Set), SetProgress: func(float64) {}, SetMessage: func(string) {},
 		CreateOutput: func(string) (io.WriteCloser, error) { return discard{io.Discard}, nil },
 	})
-	t.readLimit = recordsPerSite
+	t.readLimit = int64(sites) * recordsPerSite
 	var reservoir [][]byte
 	codec, random, emitted := c.keys.Clone(), rand.New(rand.NewPCG(uint64(r.Offset), 0)), 0
 	err := task.Guard(func() error {
 		return c.runMapper(t, func(key K, _ V) {
-			if emitted++; emitted > maxEmitsPerSite {
+			if emitted++; emitted > sites*maxEmitsPerSite {
 				stop(errSampled)
 				return
 			}
 			encoded := codec.Encode(&key)
 			encoded = encoded[:min(len(encoded), maxCut)]
-			if len(reservoir) < keysPerSite {
+			if len(reservoir) < sites*keysPerSite {
 				reservoir = append(reservoir, bytes.Clone(encoded))
-			} else if i := random.IntN(emitted); i < keysPerSite {
+			} else if i := random.IntN(emitted); i < len(reservoir) {
 				reservoir[i] = append(reservoir[i][:0], encoded...)
 			}
 		})

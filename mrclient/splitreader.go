@@ -27,22 +27,46 @@ type splitReader[R any] struct {
 	records, countedRecords, countedBytes int64
 	// nextCheck is the value of records at which to call check.
 	nextCheck int64
+	bad       badRecords
 	err       error
 }
 
 func newSplitReader[R any](t *Task, format InputFormat[R], split record.Split) *splitReader[R] {
-	return &splitReader[R]{task: t, format: format, pending: split.Ranges, size: split.Size()}
+	s := &splitReader[R]{task: t, format: format, pending: split.Ranges, size: split.Size(), bad: badRecords{task: t}}
+	t.skip = s.skipCurrent
+	return s
 }
 
 func (s *splitReader[R]) next() (item R, ok bool) {
 	for s.records < s.nextCheck || s.check() {
+		s.task.attempt.Pulse.Beat()
 		if item, ok = s.current.Next(); ok {
 			s.records++
 			return item, true
 		}
-		s.finishRange()
+		if bad, is := errors.AsType[*record.CorruptError](s.current.Err()); is && bad.Skippable {
+			s.skip(bad)
+		} else {
+			s.finishRange()
+		}
 	}
 	return item, false
+}
+
+// skip sets the current record aside. If it may not, the reading ends.
+func (s *splitReader[R]) skip(bad *record.CorruptError) {
+	s.nextCheck = 0
+	if s.err == nil {
+		s.err = s.bad.add(bad, rawRecord(s.current))
+	}
+}
+
+func (s *splitReader[R]) skipCurrent(cause error) error {
+	if s.current == nil {
+		return cause
+	}
+	s.skip(&record.CorruptError{File: s.task.file, Offset: s.current.Offset(), Cause: cause})
+	return s.err
 }
 
 // check reports whether there is more to read, opening the next range if need be.
@@ -68,6 +92,11 @@ func (s *splitReader[R]) check() bool {
 func (s *splitReader[R]) openRange() {
 	r := s.pending[0]
 	s.pending = s.pending[1:]
+	if before := s.task.attempt.BeforeRange; before != nil {
+		if s.err = before(r); s.err != nil {
+			return
+		}
+	}
 	s.task.file = vfs.Path{}
 	reader, err := s.format.open(s.task, r)
 	if s.err = err; err == nil {
@@ -78,7 +107,11 @@ func (s *splitReader[R]) openRange() {
 
 func (s *splitReader[R]) finishRange() {
 	s.count()
-	s.err = errors.Join(s.current.Err(), s.current.Close())
+	err := s.current.Err()
+	if bad, is := errors.AsType[*record.CorruptError](err); is && bad.Skippable {
+		err = nil // the reading ends at its limit, after a record that was set aside
+	}
+	s.err = cmp.Or(s.err, errors.Join(err, s.current.Close()))
 	s.current, s.task.offset = nil, nil
 	s.passed += s.length
 	s.records, s.countedRecords, s.countedBytes, s.nextCheck = 0, 0, 0, 0
@@ -96,9 +129,18 @@ func (s *splitReader[R]) count() {
 	}
 }
 
+// finish gives the outcome of a mapper that returned err.
+func (s *splitReader[R]) finish(err error) error {
+	if err = cmp.Or(s.err, err); err != nil {
+		return err
+	}
+	return s.bad.close()
+}
+
 // close releases a range that was not read to its end. The task keeps its
 // position, for the report of a failure.
 func (s *splitReader[R]) close() {
+	s.task.skip = nil
 	if s.current != nil {
 		s.count()
 		offset := s.current.Offset()

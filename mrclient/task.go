@@ -22,6 +22,8 @@ type Task struct {
 	// file and offset locate a map's current record. offset is nil between files.
 	file   vfs.Path
 	offset func() int64
+	// skip sets a map's current record aside as bad.
+	skip func(cause error) error
 	// collector takes a map's records if there is a shuffle.
 	collector task.Collector
 	named     namedFiles

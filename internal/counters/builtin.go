@@ -57,6 +57,9 @@ var (
 	NumFailedUberTasks     = ID{JobGroup, "NUM_FAILED_UBERTASKS"}
 )
 
+// BadRecords counts the records that maps skipped.
+var BadRecords = ID{"Spindle", "BAD_RECORDS"}
+
 // BytesRead counts what was read from the file system with that scheme.
 func BytesRead(scheme string) ID {
 	return ID{FileSystemGroup, strings.ToUpper(scheme) + "_BYTES_READ"}

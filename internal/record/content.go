@@ -8,10 +8,6 @@ import (
 	"io"
 	"math"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
-
 	"github.com/spindle/spindle/internal/codec"
 	"github.com/spindle/spindle/internal/codec/bzip2"
 	"github.com/spindle/spindle/internal/vfs"
@@ -68,6 +64,8 @@ type content struct {
 	// text reads from the start of the file.
 	text    io.Reader
 	recoded bool
+	// unmarked names the encoding of UTF-16 text that has no mark.
+	unmarked string
 }
 
 // openContent refuses a file whose first bytes show that it is not text. End is
@@ -124,6 +122,8 @@ func (c *content) start(end int64) error {
 	}
 	if marked := markedEncoding(head); marked != nil {
 		c.text, c.recoded = marked.NewDecoder().Reader(c.text), true
+	} else {
+		c.unmarked = unmarkedEncoding(head)
 	}
 	return nil
 }
@@ -153,11 +153,6 @@ func (c *content) peek() ([]byte, error) {
 	return head, nil
 }
 
-// splittable reports whether the text can be read from the middle.
-func (c *content) splittable(delimiter string) bool {
-	return !c.recoded && splittable(c.codec, delimiter)
-}
-
 // blame puts a failed read down to the file system or to the file.
 func (c *content) blame(err error) error {
 	switch {
@@ -178,16 +173,6 @@ func (c *content) close() error {
 		_ = c.expander.Close() // it would only repeat what a read has reported
 	}
 	return c.stored.file.Close()
-}
-
-func markedEncoding(head []byte) encoding.Encoding {
-	switch mark := string(head[:min(len(head), 4)]); {
-	case mark == "\xff\xfe\x00\x00", mark == "\x00\x00\xfe\xff":
-		return utf32.UTF32(utf32.BigEndian, utf32.ExpectBOM)
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
-		return unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
-	}
-	return nil
 }
 
 func misnamed(format codec.Format) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spindle/spindle/internal/codec"
 	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/record/internal/scan"
 	"github.com/spindle/spindle/internal/vfs"
 )
 
@@ -38,7 +39,9 @@ type inputFile struct {
 type Layout struct {
 	// Whole files are never cut.
 	Whole bool
-	// Binary files are not looked into, and are cut only if they are not compressed.
+	// WholeIfCompressed keeps bzip2 files whole too.
+	WholeIfCompressed bool
+	// Binary files are not looked into, and are whole if compressed.
 	Binary bool
 	// Delimiter ends the records of text. When it is empty, line ends do.
 	Delimiter string
@@ -108,11 +111,18 @@ func (l Layout) measure(c *conf.Conf, files []vfs.Info) []*inputFile {
 		if mayGrow && file.Path.Scheme == vfs.Local && file.codec != codec.Bzip2 {
 			file.splitSize = max(file.splitSize, grown)
 		}
-		if !l.Whole && (file.codec == nil || !l.Binary && splittable(file.codec, l.Delimiter)) {
+		if l.cuts(file.codec) {
 			file.ranges = countRanges(file.Size, file.splitSize)
 		}
 	}
 	return inputs
+}
+
+// cuts reports whether files in a codec, or plain ones for nil, are read from
+// the middle. A delimiter that overlaps itself is found by looking back, which
+// compressed data does not allow.
+func (l Layout) cuts(c *codec.Codec) bool {
+	return !l.Whole && (c == nil || !l.Binary && !l.WholeIfCompressed && c == codec.Bzip2 && !scan.Overlaps(l.Delimiter))
 }
 
 // countRanges cuts while more than slop splits remain.

@@ -33,3 +33,11 @@ func (e *CorruptError) Unwrap() error { return e.Cause }
 func tooLong(limit int64) error {
 	return fmt.Errorf("a record is longer than %d bytes: raise %s", limit, conf.MaxRecordSize.Name())
 }
+
+// TooManyBad is the failure of a job that has more bad records than limit.
+func TooManyBad(first error, limit int) error {
+	if limit == 0 {
+		return fmt.Errorf("%w\n  to skip bad records, and keep them in the output, set %s to how many may be", first, conf.MaxBadRecords.Name())
+	}
+	return fmt.Errorf("%w\n  that was the first bad record, and there are more than %d: mend them, or raise %s", first, limit, conf.MaxBadRecords.Name())
+}

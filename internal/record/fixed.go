@@ -11,8 +11,7 @@ import (
 // Fixed reads the records of one length that start in a Range.
 type Fixed struct {
 	section
-	length     int
-	bufferSize int
+	length int
 	// text is what has been read and not yet returned. It starts at next.
 	text, last string
 	next       int64
@@ -37,7 +36,7 @@ func OpenFixed(fsys vfs.FS, r Range, length int) (*Fixed, error) {
 	gap := (int64(length) - r.Offset%int64(length)) % int64(length)
 	r.Offset, r.Length = r.Offset+gap, max(r.Length-gap, 0)
 	s, err := openSection(fsys, r, false)
-	return &Fixed{section: s, length: length, bufferSize: bufferSize, next: s.start}, err
+	return &Fixed{section: s, length: length, next: s.start}, err
 }
 
 // Next returns the next record, which is safe to keep. After false, see Err.
@@ -57,7 +56,7 @@ func (f *Fixed) take(n int) {
 // refill reads whole records, so only the file's end can leave part of one.
 func (f *Fixed) refill() bool {
 	if !f.drained && f.next < f.end {
-		records := (int(min(f.end-f.next, int64(f.bufferSize)))-1)/f.length + 1
+		records := (int(min(f.end-f.next, int64(bufferSize)))-1)/f.length + 1
 		buffer := make([]byte, records*f.length)
 		var n int
 		n, f.readErr = f.fill(buffer)

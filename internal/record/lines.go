@@ -7,7 +7,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/spindle/spindle/internal/codec"
 	"github.com/spindle/spindle/internal/codec/bzip2"
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/record/internal/scan"
@@ -15,7 +14,8 @@ import (
 )
 
 // bufferSize fits a core's second-level cache, and makes the cost of a read vanish.
-const bufferSize = 256 << 10
+// Only tests change it.
+var bufferSize = 256 << 10
 
 // Lines reads the lines of a Range, or its records if a delimiter is configured.
 type Lines struct {
@@ -42,19 +42,27 @@ func OpenLines(fsys vfs.FS, c *conf.Conf, r Range) (*Lines, error) {
 // OpenDelimited is like OpenLines, whatever delimiter is configured. With an
 // empty one it reads lines.
 func OpenDelimited(fsys vfs.FS, c *conf.Conf, r Range, delimiter string) (*Lines, error) {
+	return Layout{Delimiter: delimiter}.openLines(fsys, c, r)
+}
+
+func (l Layout) openLines(fsys vfs.FS, c *conf.Conf, r Range) (*Lines, error) {
 	content, err := openContent(fsys, r.File, r.end())
 	if err != nil {
 		return nil, err
 	}
+	if name := content.unmarked; name != "" && !strings.Contains(l.Delimiter, "\x00") {
+		cause := fmt.Errorf("the file is %s text without a byte-order mark: convert it, as `iconv -f %[1]s -t UTF-8` does", name)
+		return nil, errors.Join(&CorruptError{File: r.File, Cause: cause}, content.close())
+	}
 	lines := &Lines{content: content, maxRecord: conf.MaxRecordSize.Get(c)}
 	config := scan.Config{
-		First: r.Offset == 0, Delimiter: delimiter,
+		First: r.Offset == 0, Delimiter: l.Delimiter,
 		MaxRecord: lines.maxRecord, BufferSize: bufferSize, Expected: min(r.Length, math.MaxInt64>>8),
 	}
 	if content.codec != nil {
 		config.Expected *= content.codec.Cost
 	}
-	if err := lines.aim(&config, r); err != nil {
+	if err := lines.aim(&config, r, content.recoded || !l.cuts(content.codec)); err != nil {
 		return nil, errors.Join(err, content.close())
 	}
 	lines.scanner = scan.New(config)
@@ -62,12 +70,12 @@ func OpenDelimited(fsys vfs.FS, c *conf.Conf, r Range, delimiter string) (*Lines
 }
 
 // aim fills in where the scanner reads, starts and ends.
-func (l *Lines) aim(config *scan.Config, r Range) (err error) {
+func (l *Lines) aim(config *scan.Config, r Range, whole bool) (err error) {
 	stored := &l.content.stored
 	end := r.end()
 	config.Source, config.End = l.content.text, func() int64 { return end }
 	switch {
-	case !l.content.splittable(config.Delimiter):
+	case whole:
 		if end = math.MaxInt64; r.Offset > 0 {
 			config.Source, stored.consumed = strings.NewReader(""), 0
 		}
@@ -122,10 +130,3 @@ func (l *Lines) Err() error {
 
 // Close closes the file.
 func (l *Lines) Close() error { return l.content.close() }
-
-// splittable reports whether files in a codec, or plain ones for nil, can be
-// read from the middle. A delimiter that overlaps itself is found by looking
-// back, which compressed data does not allow.
-func splittable(c *codec.Codec, delimiter string) bool {
-	return c == nil || c == codec.Bzip2 && !scan.Overlaps(delimiter)
-}

@@ -9,9 +9,6 @@ import (
 	"github.com/spindle/spindle/internal/vfs"
 )
 
-// maxDepth stops a loop of symbolic links, before the kernel's own limit does.
-const maxDepth = 30
-
 // List returns the files that patterns name, in the patterns' order and then
 // by name. A folder stands for its files, but for hidden ones. As in Hadoop, a
 // file that two patterns name is read twice.
@@ -56,8 +53,8 @@ func (l *lister) add(entry vfs.Info, depth int) error {
 	case depth > 0 && !l.recursive:
 		return fmt.Errorf("%s is a subfolder: set %s=true to read it too, or name the files with a pattern",
 			entry.Path.Display(), conf.InputRecursive.Name())
-	case depth > maxDepth:
-		return fmt.Errorf("%s is more than %d folders deep: look for a symbolic link that leads back up", entry.Path.Display(), maxDepth)
+	case depth > glob.MaxDepth:
+		return glob.TooDeep(entry.Path)
 	}
 	children, err := l.fsys.List(entry.Path)
 	if err != nil {

@@ -20,6 +20,8 @@ type Attempt struct {
 	SetMessage  func(message string)
 	// CreateOutput makes an unbuffered file of the job's output. Closing it syncs it.
 	CreateOutput func(name string) (io.WriteCloser, error)
+	// FirstBadRecord is set by the job's code, to the place and cause of the first that it skips.
+	FirstBadRecord string
 	// Where is set by the job's code. After a failure it describes the record
 	// that was in hand, or is empty.
 	Where func() string

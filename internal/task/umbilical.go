@@ -43,6 +43,8 @@ type Status struct {
 	Counters counters.Values
 	// PartitionBytes is what a finished map wrote for each reduce.
 	PartitionBytes []int64
+	// FirstBadRecord is the place and cause of the first that a finished map skipped.
+	FirstBadRecord string
 }
 
 // MapOutput says where a finished map's output can be fetched.

@@ -308,6 +308,7 @@ type AttemptStatus struct {
 	Message        *string                `protobuf:"bytes,4,opt,name=message" json:"message,omitempty"`
 	Counters       *CountersProto         `protobuf:"bytes,5,opt,name=counters" json:"counters,omitempty"`
 	PartitionBytes []int64                `protobuf:"varint,6,rep,packed,name=partition_bytes,json=partitionBytes" json:"partition_bytes,omitempty"`
+	FirstBadRecord *string                `protobuf:"bytes,7,opt,name=first_bad_record,json=firstBadRecord" json:"first_bad_record,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -382,6 +383,13 @@ func (x *AttemptStatus) GetPartitionBytes() []int64 {
 		return x.PartitionBytes
 	}
 	return nil
+}
+
+func (x *AttemptStatus) GetFirstBadRecord() string {
+	if x != nil && x.FirstBadRecord != nil {
+		return *x.FirstBadRecord
+	}
+	return ""
 }
 
 type FailedRequest struct {
@@ -619,7 +627,7 @@ const file_mrpb_spindle_mr_umbilical_own_proto_rawDesc = "" +
 	"\tFileRange\x12\x12\n" +
 	"\x04file\x18\x01 \x01(\tR\x04file\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x16\n" +
-	"\x06length\x18\x03 \x01(\x03R\x06length\"\xfe\x01\n" +
+	"\x06length\x18\x03 \x01(\x03R\x06length\"\xa8\x02\n" +
 	"\rAttemptStatus\x12=\n" +
 	"\n" +
 	"attempt_id\x18\x01 \x01(\v2\x1e.spindle.mr.TaskAttemptIdProtoR\tattemptId\x12\x14\n" +
@@ -627,7 +635,8 @@ const file_mrpb_spindle_mr_umbilical_own_proto_rawDesc = "" +
 	"\bprogress\x18\x03 \x01(\x01R\bprogress\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x125\n" +
 	"\bcounters\x18\x05 \x01(\v2\x19.spindle.mr.CountersProtoR\bcounters\x12+\n" +
-	"\x0fpartition_bytes\x18\x06 \x03(\x03B\x02\x10\x01R\x0epartitionBytes\"t\n" +
+	"\x0fpartition_bytes\x18\x06 \x03(\x03B\x02\x10\x01R\x0epartitionBytes\x12(\n" +
+	"\x10first_bad_record\x18\a \x01(\tR\x0efirstBadRecord\"t\n" +
 	"\rFailedRequest\x121\n" +
 	"\x06status\x18\x01 \x01(\v2\x19.spindle.mr.AttemptStatusR\x06status\x12\x14\n" +
 	"\x05cause\x18\x02 \x01(\tR\x05cause\x12\x1a\n" +

@@ -57,7 +57,7 @@ func Run(ctx context.Context, c Config) (task.Status, error) {
 		return reporter.finish(), explain(err, a.Where())
 	}
 	status := reporter.finish()
-	status.Progress, status.PartitionBytes = 1, partitionBytes
+	status.Progress, status.PartitionBytes, status.FirstBadRecord = 1, partitionBytes, a.FirstBadRecord
 	return status, nil
 }
 

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"net"
@@ -12,6 +13,7 @@ import (
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/internal/jobevent"
 	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/record"
 	"github.com/spindle/spindle/internal/task"
 )
 
@@ -122,9 +124,13 @@ func (j *Job) Done(now time.Time, id mrid.AttemptID, status task.Status) error {
 	if g.kind == mrid.Map && len(j.reduces.tasks) > 0 {
 		j.announce(a, c)
 	}
-	if len(j.ledger.totals) > j.policy.maxCounters {
+	j.firstBadRecord = cmp.Or(j.firstBadRecord, status.FirstBadRecord)
+	switch {
+	case len(j.ledger.totals) > j.policy.maxCounters:
 		j.Fail(now, counters.TooMany(j.policy.maxCounters, conf.MaxCounters.Name()).Error())
-	} else {
+	case j.ledger.total(counters.BadRecords) > int64(j.policy.maxBadRecords):
+		j.Fail(now, record.TooManyBad(errors.New(j.firstBadRecord), j.policy.maxBadRecords).Error())
+	default:
 		j.reuse(now, c)
 	}
 	j.advance(now)

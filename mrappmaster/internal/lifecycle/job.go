@@ -24,6 +24,8 @@ type Job struct {
 	diagnostics string
 	startTime   time.Time
 	finishTime  time.Time
+	// firstBadRecord is the first that a map has told of.
+	firstBadRecord string
 
 	maps    group
 	reduces group

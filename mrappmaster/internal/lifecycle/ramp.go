@@ -18,6 +18,7 @@ type policy struct {
 	preemptionDelay time.Duration
 	reuse           bool
 	maxCounters     int
+	maxBadRecords   int
 	timeout         time.Duration
 }
 
@@ -28,6 +29,7 @@ func newPolicy(c *conf.Conf) policy {
 		preemptionLimit: conf.ReducePreemptionLimit.Get(c),
 		preemptionDelay: time.Duration(conf.ReducePreemptionDelaySeconds.Get(c)) * time.Second,
 		reuse:           conf.ReuseContainers.Get(c),
+		maxBadRecords:   conf.MaxBadRecords.Get(c),
 		maxCounters:     conf.MaxCounters.Get(c),
 		timeout:         conf.TaskTimeout.Get(c),
 	}

@@ -88,6 +88,13 @@ func (l *ledger) addAll(values counters.Values) []entry {
 	return share
 }
 
+func (l *ledger) total(id counters.ID) int64 {
+	if slot, known := l.slots[id]; known {
+		return l.totals[slot]
+	}
+	return 0
+}
+
 func (l *ledger) remove(share []entry) {
 	for _, e := range share {
 		l.totals[e.slot] -= e.amount

@@ -67,13 +67,13 @@ func decodeAssignment(encoded *mrpb.Assignment) (task.Assignment, error) {
 func encodeStatus(id mrid.AttemptID, s task.Status) *mrpb.AttemptStatus {
 	return &mrpb.AttemptStatus{
 		AttemptId: mrwire.EncodeAttemptID(id), Phase: new(string(s.Phase)), Progress: &s.Progress, Message: &s.Message,
-		Counters: mrwire.EncodeCounters(s.Counters), PartitionBytes: s.PartitionBytes,
+		Counters: mrwire.EncodeCounters(s.Counters), PartitionBytes: s.PartitionBytes, FirstBadRecord: &s.FirstBadRecord,
 	}
 }
 
 func decodeStatus(s *mrpb.AttemptStatus) (mrid.AttemptID, task.Status) {
 	return mrwire.DecodeAttemptID(s.GetAttemptId()), task.Status{
 		Phase: task.Phase(s.GetPhase()), Progress: s.GetProgress(), Message: s.GetMessage(),
-		Counters: mrwire.DecodeCounters(s.GetCounters()), PartitionBytes: s.GetPartitionBytes(),
+		Counters: mrwire.DecodeCounters(s.GetCounters()), PartitionBytes: s.GetPartitionBytes(), FirstBadRecord: s.GetFirstBadRecord(),
 	}
 }

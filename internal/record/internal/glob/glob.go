@@ -17,6 +17,9 @@ import (
 // maxAlternatives bounds what braces multiply out to.
 const maxAlternatives = 10_000
 
+// MaxDepth stops a loop of symbolic links, before the kernel's own limit does.
+const MaxDepth = 30
+
 // isPattern reports whether text holds any of a pattern's special characters.
 func isPattern(text string) bool { return strings.ContainsAny(text, `*?[{\`) }
 
@@ -44,19 +47,74 @@ func Find(fsys vfs.FS, pattern vfs.Path) ([]vfs.Info, error) {
 	}
 	var matches []vfs.Info
 	for _, alternative := range alternatives {
-		level := []vfs.Info{root}
-		for element := range strings.FieldsFuncSeq(alternative, func(r rune) bool { return r == '/' }) {
-			if level, err = descend(fsys, level, element); err != nil {
-				return nil, err
-			}
+		found, err := match(fsys, root, strings.FieldsFunc(alternative, func(r rune) bool { return r == '/' }))
+		if err != nil {
+			return nil, err
 		}
-		matches = append(matches, level...)
+		matches = append(matches, found...)
 	}
 	if len(matches) == 0 {
 		return nil, noMatch(rest)
 	}
-	slices.SortFunc(matches, func(a, b vfs.Info) int { return strings.Compare(a.Path.Name, b.Path.Name) })
-	return slices.CompactFunc(matches, func(a, b vfs.Info) bool { return a.Path == b.Path }), nil
+	return distinct(matches), nil
+}
+
+func distinct(entries []vfs.Info) []vfs.Info {
+	slices.SortFunc(entries, func(a, b vfs.Info) int { return strings.Compare(a.Path.Name, b.Path.Name) })
+	return slices.CompactFunc(entries, func(a, b vfs.Info) bool { return a.Path == b.Path })
+}
+
+// match follows a pattern that has no braces. One with ** gives only files,
+// since it may match both a folder and what that holds.
+func match(fsys vfs.FS, root vfs.Info, elements []string) (level []vfs.Info, err error) {
+	level = []vfs.Info{root}
+	for _, element := range elements {
+		if element == "**" {
+			level, err = withAllBeneath(fsys, level)
+		} else {
+			level, err = descend(fsys, level, element)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if !slices.Contains(elements, "**") {
+		return level, nil
+	}
+	level, err = withAllBeneath(fsys, level)
+	return slices.DeleteFunc(level, vfs.Info.IsDir), err
+}
+
+// withAllBeneath adds what folders hold, at any depth, but for hidden names.
+func withAllBeneath(fsys vfs.FS, level []vfs.Info) (all []vfs.Info, err error) {
+	seen := map[vfs.Path]bool{}
+	// Depth first, so that a loop of links is met before its branches multiply.
+	var visit func(entries []vfs.Info, depth int) error
+	visit = func(entries []vfs.Info, depth int) error {
+		for _, entry := range entries {
+			if seen[entry.Path] {
+				continue
+			}
+			if seen[entry.Path], all = true, append(all, entry); depth > MaxDepth {
+				return TooDeep(entry.Path)
+			}
+			children, err := descend(fsys, []vfs.Info{entry}, "*")
+			if err == nil {
+				err = visit(children, depth+1)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err = visit(level, 0)
+	return all, err
+}
+
+// TooDeep is the error for a path beyond MaxDepth.
+func TooDeep(path vfs.Path) error {
+	return fmt.Errorf("%s is more than %d folders deep: look for a symbolic link that leads back up", path.Display(), MaxDepth)
 }
 
 func noMatch(pattern string) error {
