@@ -42,6 +42,14 @@ func main() {
 			for i := range 200 {
 				t.Counter(t.ID(), strconv.Itoa(i)).Add(1)
 			}
+		case strings.HasPrefix(line, "side "):
+			var err error
+			if line, err = readSideFile(t, strings.TrimPrefix(line, "side ")); err != nil {
+				return err
+			}
+		case line == "tell":
+			text, err := readSideFile(t, "told")
+			return fmt.Errorf("told %q, %q and %q (%w)", text, t.Setting("test.told"), os.Getenv("TOLD"), err)
 		case line == "fail once" && strings.HasSuffix(attempt, "_0"):
 			return errors.New("a passing fault")
 		}
@@ -49,6 +57,17 @@ func main() {
 		return wordcount.Job.Map(t, line, emit)
 	}
 	mrclient.Main(job)
+}
+
+// readSideFile takes a side file's name, or the path of a file in one that is a folder.
+func readSideFile(t *mrclient.Task, path string) (string, error) {
+	name, within, _ := strings.Cut(path, "/")
+	local, err := t.SideFile(name)
+	if err != nil {
+		return "", err
+	}
+	content, err := os.ReadFile(filepath.Join(local, within))
+	return string(content), err
 }
 
 // passGate lets the first test.gate.passes maps through. Each later one starts
