@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 	mrappmaster.ServeRole(func(spec task.Spec, _ *conf.Conf) (task.Code, error) {
 		var code letters
 		return &code, json.Unmarshal(spec.Params, &code)
-	})
+	}, nil)
 	os.Exit(m.Run())
 }
 

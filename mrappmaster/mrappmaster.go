@@ -23,6 +23,9 @@ import (
 	"github.com/spindle/spindle/yarn/client"
 )
 
+// ApplicationType is that of a job's application in YARN.
+const ApplicationType = "MAPREDUCE"
+
 // Submission writes a job to its staging folder, makes its secrets, and returns
 // the application that runs it. The job's executable must be among spec.Files.
 func Submission(fsys vfs.FS, spec task.Spec, c *conf.Conf) (yarn.Submission, error) {
@@ -33,7 +36,7 @@ func Submission(fsys vfs.FS, spec task.Spec, c *conf.Conf) (yarn.Submission, err
 	return yarn.Submission{
 		ID:         yarn.ApplicationID(spec.ID),
 		Name:       master.Name(spec, c),
-		Type:       "MAPREDUCE",
+		Type:       ApplicationType,
 		Queue:      conf.JobQueue.Get(c),
 		Master:     start,
 		MasterSize: launch.MasterSize(c),
@@ -55,7 +58,7 @@ const maxBallast = 24 << 20
 
 // ServeRole acts as an MRAppMaster, a task process or a replay and then exits, if the
 // program was started as one. Otherwise it returns at once.
-func ServeRole(lookup task.Lookup) {
+func ServeRole(lookup task.Lookup, settle task.Settle) {
 	if len(os.Args) == 3 && os.Args[1] == launch.ReplayRole {
 		exit(serveReplay(os.Args[2], lookup))
 	}
@@ -64,7 +67,7 @@ func ServeRole(lookup task.Lookup) {
 	}
 	serve := serveTasks
 	if os.Args[1] == launch.MasterRole {
-		serve = serveMaster
+		serve = func(ctx context.Context, p process) error { return serveMaster(ctx, p.settled(ctx, settle)) }
 	}
 	ballast := make([]byte, min(maxBallast, debug.SetMemoryLimit(-1)/32))
 	p, err := readProcess(lookup)

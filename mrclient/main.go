@@ -34,7 +34,7 @@ func ServeRole(programs ...Program) {
 			jobs = append(jobs, p.program().jobs...)
 		}
 		return build(jobs, spec.Job, spec.Params)
-	})
+	}, settler(programs))
 }
 
 // Describe returns a program's name and its one-line summary.

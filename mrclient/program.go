@@ -28,6 +28,8 @@ type program struct {
 type namedJob struct {
 	name  string
 	build func(parameters json.RawMessage) (compiledJob, error)
+	// bind declares the job's own flags, and returns what gives the job once they are parsed.
+	bind func(flags *pflag.FlagSet) (func() Step, error)
 }
 
 func build(jobs []namedJob, name string, parameters json.RawMessage) (compiledJob, error) {
@@ -57,11 +59,20 @@ func (j Job[K, V]) step() (string, json.RawMessage, error) { return j.Name, nil,
 
 func (j Job[K, V]) program() program {
 	job, _ := j.compile() // an error shows when it is run
+	return namedJob{
+		name:  j.Name,
+		build: func(json.RawMessage) (compiledJob, error) { return j.compile() },
+		bind:  func(*pflag.FlagSet) (func() Step, error) { return func() Step { return j }, nil },
+	}.alone(j.Summary, pathsUsage(job))
+}
+
+// alone is the program that runs one job on the paths of its command line.
+func (j namedJob) alone(summary, usage string) program {
 	return program{
-		name: j.Name, summary: j.Summary, usage: pathsUsage(job),
-		jobs: []namedJob{{j.Name, func(json.RawMessage) (compiledJob, error) { return j.compile() }}},
-		bind: func(*pflag.FlagSet) (func(*Session, []string) error, error) {
-			return func(s *Session, args []string) error { return s.runOnPaths(j, args) }, nil
+		name: j.name, summary: summary, usage: usage, jobs: []namedJob{j},
+		bind: func(flags *pflag.FlagSet) (func(*Session, []string) error, error) {
+			step, err := j.bind(flags)
+			return func(s *Session, args []string) error { return s.runOnPaths(step(), args) }, err
 		},
 	}
 }
@@ -113,21 +124,21 @@ func (b boundDefinition[P]) step() (string, json.RawMessage, error) {
 }
 
 func (d Definition[P]) program() program {
-	return program{
-		name: d.name, summary: d.summary, usage: "[IN...] OUT",
-		jobs: []namedJob{{d.name, func(encoded json.RawMessage) (compiledJob, error) {
+	return namedJob{
+		name: d.name,
+		build: func(encoded json.RawMessage) (compiledJob, error) {
 			var parameters P
 			if err := json.Unmarshal(encoded, &parameters); err != nil {
 				return nil, fmt.Errorf("its parameters: %w", err)
 			}
 			return d.build(parameters)
-		}}},
-		bind: func(flags *pflag.FlagSet) (func(*Session, []string) error, error) {
+		},
+		bind: func(flags *pflag.FlagSet) (func() Step, error) {
 			parameters := d.defaults
 			err := params.Bind(flags, &parameters)
-			return func(s *Session, args []string) error { return s.runOnPaths(d.With(parameters), args) }, err
+			return func() Step { return d.With(parameters) }, err
 		},
-	}
+	}.alone(d.summary, "[IN...] OUT")
 }
 
 // Driver is a program with a command line of its own, which runs any number of

@@ -72,14 +72,18 @@ func (s *Session) runOnPaths(job Step, args []string) error {
 	return err
 }
 
-// request builds the job as a task will, and checks its input.
-func (s *Session) request(step Step, inputs []string, output string) (r submit.Request, err error) {
+func (s *Session) request(step Step, inputs []string, output string) (submit.Request, error) {
+	return newRequest(s.jobs, s.runner.Conf(), s.runner.FS(), step, inputs, output)
+}
+
+// newRequest builds the job as a task will, and checks its input.
+func newRequest(jobs []namedJob, c *conf.Conf, fsys vfs.FS, step Step, inputs []string, output string) (r submit.Request, err error) {
 	if r.Job, r.Params, err = step.step(); err != nil {
 		return r, err
 	}
 	var job compiledJob
 	if err := task.Guard(func() (err error) {
-		job, err = build(s.jobs, r.Job, r.Params)
+		job, err = build(jobs, r.Job, r.Params)
 		return err
 	}); err != nil {
 		return r, err
@@ -90,7 +94,7 @@ func (s *Session) request(step Step, inputs []string, output string) (r submit.R
 	case !job.readsGivenPaths() && len(inputs) > 0:
 		return r, fmt.Errorf("%w: %s takes no input path, but was given %q", ErrUsage, r.Job, inputs[0])
 	}
-	r.Conf = s.runner.Conf().Clone()
+	r.Conf = c.Clone()
 	if err := job.configure(r.Conf); err != nil {
 		return r, err
 	}
@@ -106,7 +110,7 @@ func (s *Session) request(step Step, inputs []string, output string) (r submit.R
 	if r.Output, err = vfs.Resolve(r.Conf, output); err != nil {
 		return r, err
 	}
-	files, err := job.list(s.runner.FS(), r.Conf, r.Inputs)
+	files, err := job.list(fsys, r.Conf, r.Inputs)
 	r.Reads = slices.Concat(files...)
 	return r, err
 }

@@ -10,9 +10,12 @@ import (
 )
 
 // Jobs is the folder that holds one for each of this user's jobs, named by its ID.
-func Jobs(c *conf.Conf) (vfs.Path, error) {
+func Jobs(c *conf.Conf) (vfs.Path, error) { return JobsOf(c, conf.UserName()) }
+
+// JobsOf is Jobs for any user.
+func JobsOf(c *conf.Conf, user string) (vfs.Path, error) {
 	root, err := vfs.StagingRoot(c)
-	return root.Join(conf.UserName(), ".staging"), err
+	return root.Join(user, ".staging"), err
 }
 
 // RemoveJobsOf removes what the jobs of a ResourceManager that is gone for good have left.

@@ -19,6 +19,9 @@ type Job struct {
 // Lookup rebuilds a job's code from its name and parameters.
 type Lookup func(spec Spec, c *conf.Conf) (Code, error)
 
+// Settle turns a job that has a Call into the one that its own executable would have submitted.
+type Settle func(spec Spec, c *conf.Conf) (Spec, *conf.Conf, error)
+
 // Code is what a job's author wrote, with its types erased.
 type Code interface {
 	// Plan runs once, in the MRAppMaster.

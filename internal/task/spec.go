@@ -28,6 +28,8 @@ type Spec struct {
 	Job string
 	// Params are the job's own parameters.
 	Params json.RawMessage
+	// Call is set until the MRAppMaster has made Params of it.
+	Call *Call `json:",omitzero"`
 	// Inputs are the paths and globs given at submission.
 	Inputs []vfs.Path
 	Output vfs.Path
@@ -39,6 +41,12 @@ type Spec struct {
 	Files []File
 	// Dir is that folder, for this process. It is absolute.
 	Dir string `json:"-"`
+}
+
+// Call is how a client that lacks a job's code asks for the job.
+type Call struct {
+	// Args are the job's own flags.
+	Args []string
 }
 
 // SideFiles are the Files that the job's author asked for.

@@ -13,6 +13,7 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 
 	"github.com/spindle/spindle/internal/hadoopipc"
+	"github.com/spindle/spindle/internal/rpc"
 )
 
 // hdfsStickyBit is where HDFS keeps what Go calls fs.ModeSticky.
@@ -201,6 +202,10 @@ func hdfsError(op string, path Path, err error) error {
 func hdfsCause(err error) error {
 	if wrapper := (*fs.PathError)(nil); errors.As(err, &wrapper) {
 		err = wrapper.Err
+	}
+	// The library gives this error no type, and flattens its cause into the text.
+	if err != nil && strings.HasPrefix(err.Error(), "no available namenodes") {
+		return rpc.Errorf(rpc.ErrUnreachable, "%v", err)
 	}
 	var remote *hadoopipc.RemoteError
 	if thrown := hdfs.Error(nil); errors.As(err, &thrown) {

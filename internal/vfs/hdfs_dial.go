@@ -44,7 +44,7 @@ func dialHDFS(c *conf.Conf, authority string) (*hdfsFS, error) {
 		DatanodeDialFunc:    dialer.dial,
 	})
 	if err != nil {
-		return nil, err
+		return nil, hdfsCause(err)
 	}
 	// The library caches these without a lock, so fetch them before the client is shared.
 	defaults, err := client.ServerDefaults()

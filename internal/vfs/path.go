@@ -71,6 +71,14 @@ func Resolve(c *conf.Conf, text string) (Path, error) {
 	return Path{Scheme: root.Scheme, Authority: root.Authority, Name: path.Clean(text)}, nil
 }
 
+// ResolveLocal is Resolve for which a path with no scheme is on the local disk.
+func ResolveLocal(c *conf.Conf, text string) (Path, error) {
+	if !hasScheme(text) {
+		c = conf.New()
+	}
+	return Resolve(c, text)
+}
+
 // hasScheme tells hdfs://h/x and file:/x from a name such as log_10:30/x.
 func hasScheme(text string) bool {
 	scheme, rest, _ := strings.Cut(text, ":")

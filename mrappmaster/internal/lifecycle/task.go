@@ -56,6 +56,8 @@ type group struct {
 	kind        mrid.TaskType
 	maxAttempts int
 	asked       yarn.Resource
+	// master is the size of the MRAppMaster, beside which a task must fit.
+	master yarn.Resource
 	// size is what a container really takes, once the scheduler has rounded it up.
 	size  yarn.Resource
 	tasks []taskRecord
@@ -70,7 +72,8 @@ type group struct {
 
 func newGroup(c *conf.Conf, kind mrid.TaskType) group {
 	names, asked := namesOf(kind), TaskResource(c, kind)
-	return group{names: names, kind: kind, maxAttempts: names.attemptsKey.Get(c), asked: asked, size: asked}
+	master := yarn.Resource{MemoryMB: int64(conf.AMMemoryMB.Get(c)), VCores: conf.AMVCores.Get(c)}
+	return group{names: names, kind: kind, maxAttempts: names.attemptsKey.Get(c), asked: asked, master: master, size: asked}
 }
 
 func (g *group) makeTasks(job mrid.JobID, count int) {
@@ -87,11 +90,11 @@ func (g *group) checkFits(largest yarn.Resource) error {
 	case len(g.tasks) == 0 || g.asked.FitsIn(largest):
 		return nil
 	case g.asked.MemoryMB > largest.MemoryMB:
-		return fmt.Errorf("a %s needs %d MB, but the cluster's largest container has %d MB: lower %s",
-			g.noun, g.asked.MemoryMB, largest.MemoryMB, g.memoryKey.Name())
+		return fmt.Errorf("a %s needs %d MB, but beside this job's MRAppMaster, of %d MB, the cluster's largest container has %d MB: lower %s or %s, or raise %s",
+			g.noun, g.asked.MemoryMB, g.master.MemoryMB, largest.MemoryMB, g.memoryKey.Name(), conf.AMMemoryMB.Name(), conf.NMMemoryMB.Name())
 	default:
-		return fmt.Errorf("a %s needs %d vcores, but the cluster's largest container has %d: lower %s",
-			g.noun, g.asked.VCores, largest.VCores, g.vcoresKey.Name())
+		return fmt.Errorf("a %s needs %d vcores, but beside this job's MRAppMaster, of %d, the cluster's largest container has %d: lower %s or %s, or raise %s",
+			g.noun, g.asked.VCores, g.master.VCores, largest.VCores, g.vcoresKey.Name(), conf.AMVCores.Name(), conf.NMVCores.Name())
 	}
 }
 

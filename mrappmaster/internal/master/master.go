@@ -37,7 +37,7 @@ type Config struct {
 	LocalDirs []string
 	// Cluster runs the tasks of a job that is not uber. With none, every job is.
 	Cluster Launcher
-	// Largest is the size of the largest container that the cluster gives.
+	// Largest is the size of the largest container that the cluster gives beside this master.
 	Largest yarn.Resource
 
 	History    History
@@ -217,9 +217,13 @@ func (m *Master) Allocated(response yarn.AllocateResponse) {
 // LoseScheduler ends the job, because the scheduler will not be heard again.
 func (m *Master) LoseScheduler(cause error) {
 	m.step(func(now time.Time) {
-		if errors.Is(cause, yarn.ErrAttemptNotFound) || errors.Is(cause, yarn.ErrInvalidToken) {
+		switch {
+		case errors.Is(cause, yarn.ErrAttemptNotFound) || errors.Is(cause, yarn.ErrInvalidToken):
 			m.job.Kill(now, "The job was killed because the ResourceManager has ended its application.")
-		} else {
+		case errors.Is(cause, yarn.ErrInvalidResourceRequest):
+			m.job.Fail(now, fmt.Sprintf("%v\nThe job failed because the cluster can never run one of its tasks; see %s, %s and %s, and the keys of their vcores.",
+				cause, conf.MapMemoryMB.Name(), conf.ReduceMemoryMB.Name(), conf.AMMemoryMB.Name()))
+		default:
 			m.job.Fail(now, fmt.Sprintf("%v\nThe job failed because its MRAppMaster cannot go on without the ResourceManager.", cause))
 		}
 		m.job.CutOff(now)

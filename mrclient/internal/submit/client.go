@@ -88,14 +88,18 @@ func (c *Client) connect(ctx context.Context) (*yarnclient.Client, error) {
 }
 
 // newApplication is the first call for each job, so it is the one that finds a cluster down.
-func (c *Client) newApplication(ctx context.Context, rm *yarnclient.Client) (id yarn.ApplicationID, maximum yarn.Resource, err error) {
+func (c *Client) newApplication(ctx context.Context, rm *yarnclient.Client, mayRunEmbedded bool) (id yarn.ApplicationID, maximum yarn.Resource, err error) {
 	ctx, cancel := context.WithTimeout(ctx, conf.ClientConnectTimeout.Get(c.conf))
 	defer cancel()
 	id, maximum, err = rm.NewApplication(ctx)
 	switch {
 	case c.cluster.Kind == Embedded:
 	case errors.Is(err, yarn.ErrUnreachable) || errors.Is(err, context.DeadlineExceeded):
-		err = fmt.Errorf("%s does not answer: %w\nStart it, correct %s, or %s", c.cluster, err, conf.RMAddress.Name(), runEmbedded())
+		advice := "Start it, or correct " + conf.RMAddress.Name()
+		if mayRunEmbedded {
+			advice = "Start it, correct " + conf.RMAddress.Name() + ", or " + runEmbedded()
+		}
+		err = fmt.Errorf("%s does not answer: %w\n%s", c.cluster, err, advice)
 	case errors.Is(err, yarn.ErrInvalidToken):
 		err = fmt.Errorf("%s refused this client: %w\n%s must name a copy of that cluster's key, and names %s",
 			c.cluster, err, conf.ClusterKeyFile.Name(), conf.ClusterKeyFile.Get(c.conf))

@@ -24,6 +24,9 @@ func TestMain(m *testing.M) {
 	mrclient.ServeRole(mrclient.Job[string, int64]{
 		Name: "lines",
 		Map: func(t *mrclient.Task, line string, emit func(string, int64)) error {
+			if line == "wait" {
+				<-t.Context().Done()
+			}
 			if strings.HasSuffix(t.ID(), "_0") {
 				return errors.New("a passing fault")
 			}
@@ -107,8 +110,8 @@ func TestAJobWhoseMasterCannotRunFailsAndIsUnstaged(t *testing.T) {
 }
 
 func TestAJobWithNoMasterYetCanBeKilled(t *testing.T) {
-	// The first job's master leaves no room for its tasks, nor for a second master.
-	client, request := newClient(t, "a\n", conf.NMMemoryMB.Name()+"=2048")
+	// The first job's master leaves no room for a second one.
+	client, request := newClient(t, "wait\n", conf.NMMemoryMB.Name()+"=4096")
 	first := mustSubmit(t, client, request)
 	request.Output = request.Output.Parent().Join("second")
 	for _, job := range []*submit.Job{mustSubmit(t, client, request), first} {

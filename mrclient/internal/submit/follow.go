@@ -43,6 +43,10 @@ type follower struct {
 	job      *Job
 	observer Observer
 	result   Result
+	// latest is the last word of the master or of history, and queue that of history alone.
+	latest   mrwire.Report
+	queue    string
+	failures []mrwire.Failure
 
 	// application is the ResourceManager's latest word, and lost is why no more will come.
 	application yarn.ApplicationReport
@@ -169,6 +173,7 @@ func (f *follower) watchMaster(ctx context.Context) {
 }
 
 func (f *follower) masterReported(report mrwire.Report) {
+	f.latest = report
 	for _, failure := range report.Failures {
 		f.tellFailure(failure)
 	}
@@ -186,6 +191,7 @@ func (f *follower) masterReported(report mrwire.Report) {
 func (f *follower) tellFailure(failure mrwire.Failure) {
 	if !f.toldFailures[failure.Attempt] {
 		f.toldFailures[failure.Attempt] = true
+		f.failures = append(f.failures, failure)
 		f.observer.AttemptFailed(failure)
 	}
 }
@@ -193,13 +199,18 @@ func (f *follower) tellFailure(failure mrwire.Failure) {
 func (f *follower) concludeWithoutMaster() error {
 	history, err := jobhistory.Load(f.job.fs, f.job.conf, f.result.ID)
 	if err == nil {
+		f.queue = history.Queue
 		f.masterReported(reportFromHistory(history))
 	}
 	switch {
 	case f.result.State.Ended():
 		return nil
+	case errors.Is(f.lost, yarn.ErrApplicationNotFound) && errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%w, and %w", f.lost, err)
+	case errors.Is(f.lost, yarn.ErrApplicationNotFound) && err != nil:
+		return fmt.Errorf("the ResourceManager does not know %s, and its history cannot be read: %w", f.result.ID, err)
 	case f.lost != nil:
-		return fmt.Errorf("lost the cluster before %s had ended: %w", f.result.ID, f.lost)
+		return fmt.Errorf("lost the cluster before %s was seen to end: %w", f.result.ID, f.lost)
 	case f.application.FinalStatus == yarn.FinalSucceeded:
 		f.result.State = Succeeded
 	case f.application.FinalStatus == yarn.FinalKilled:
@@ -208,7 +219,12 @@ func (f *follower) concludeWithoutMaster() error {
 		f.result.State = Failed
 	}
 	f.result.Diagnostics, f.result.HistoryURL = f.application.Diagnostics, ""
-	if f.result.State == Failed && conf.UberEnabled.Get(f.job.conf) {
+	switch registered := f.application.TrackingURL != ""; {
+	case f.result.State != Failed:
+	case !registered:
+		f.result.Diagnostics += "\nThe job's executable did not start as its MRAppMaster. It must be built for the nodes' system and processor, " +
+			"and its main function must begin with mrclient.Main or mrclient.ServeRole."
+	case conf.UberEnabled.Get(f.job.conf):
 		f.result.Diagnostics += "\nA small job runs inside its MRAppMaster, which os.Exit, log.Fatal or a panic in a goroutine then ends. " +
 			"Return an error instead, or add -D " + conf.UberEnabled.Name() + "=false to see which task it is."
 	}
@@ -232,6 +248,7 @@ func reportFromHistory(job *jobevent.Job) mrwire.Report {
 		return mrwire.Tasks{Total: total, Succeeded: succeeded, Progress: float64(succeeded) / float64(max(total, 1))}
 	}
 	report := mrwire.Report{
+		Name: job.Name, User: job.User, SubmitTime: job.SubmitTime, FinishTime: job.FinishTime,
 		State: job.State, Diagnostics: job.Diagnostics, StartTime: job.StartTime, Uber: job.Uber, Counters: job.Counters,
 		Maps: tasks(mrid.Map, job.Maps), Reduces: tasks(mrid.Reduce, job.Reduces),
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/vfs"
 )
 
@@ -18,6 +19,9 @@ type Request struct {
 	// Job names the job among those that the executable defines.
 	Job    string
 	Params json.RawMessage
+	// Call stands in for Params if the client lacks the job's code. Conf then
+	// lacks the job's own settings, and the MRAppMaster calls Settle.
+	Call *task.Call
 	// Inputs are the paths and globs as given.
 	Inputs []vfs.Path
 	// Reads are the files that Inputs stand for.

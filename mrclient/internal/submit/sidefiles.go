@@ -23,15 +23,22 @@ func CheckSideFiles(fsys vfs.FS, jobConf *conf.Conf, output vfs.Path) ([]sidefil
 
 // stageFiles returns all that a job's containers need, where nodes can reach it.
 func (c *Client) stageFiles(spec task.Spec, jobConf *conf.Conf, executable vfs.Info, sides []sidefile.Source) ([]task.File, error) {
-	pool := executables.Pool{FS: c.fs, Jobs: spec.Staging.Parent(), Memo: c.home.Join("digests.json"), Keep: conf.StagedExecutables.Get(jobConf)}
-	program, err := pool.Stage(executable, spec.Staging, spec.SubmitTime)
+	program, err := c.pool(spec, conf.StagedExecutables.Get(jobConf)).Stage(executable, spec.Staging, spec.SubmitTime)
 	if err != nil {
 		return nil, err
 	}
 	program.Link = task.ExecutableLink
-	files := []task.File{program}
+	files, err := c.stageSideFiles(spec, jobConf, sides)
+	return append([]task.File{program}, files...), err
+}
 
-	pool.SideFiles, pool.Keep = true, conf.StagedSideFiles.Get(jobConf)
+func (c *Client) pool(spec task.Spec, keep int) executables.Pool {
+	return executables.Pool{FS: c.fs, Jobs: spec.Staging.Parent(), Memo: c.home.Join("digests.json"), Keep: keep}
+}
+
+func (c *Client) stageSideFiles(spec task.Spec, jobConf *conf.Conf, sides []sidefile.Source) (files []task.File, _ error) {
+	pool := c.pool(spec, conf.StagedSideFiles.Get(jobConf))
+	pool.SideFiles = true
 	for _, side := range sides {
 		if err := side.AsFile(c.fs, func(source sidefile.Source) (err error) {
 			file := task.File{Path: source.Path, Size: source.Size, ModTime: source.ModTime}

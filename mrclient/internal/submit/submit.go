@@ -27,6 +27,9 @@ func (c *Client) Submit(ctx context.Context, request Request) (*Job, error) {
 	if err != nil {
 		return nil, Refusal{err}
 	}
+	if request.Call != nil {
+		sides = nil // the MRAppMaster stages them, with those that the job's code adds
+	}
 	jobs, executable, err := c.check(request, jobConf)
 	if err != nil {
 		return nil, Refusal{err}
@@ -39,18 +42,18 @@ func (c *Client) Submit(ctx context.Context, request Request) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	application, maximum, err := c.newApplication(ctx, rm)
+	application, maximum, err := c.newApplication(ctx, rm, request.Call == nil)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSizes(jobConf, maximum); err != nil {
+	if err := checkSizes(jobConf, maximum, request.Call == nil); err != nil {
 		return nil, Refusal{err}
 	}
 	id := mrid.JobID(application)
 	job := &Job{
 		rm: rm, fs: c.fs, conf: jobConf,
 		spec: task.Spec{
-			ID: id, User: conf.UserName(), SubmitTime: time.Now(), Job: request.Job, Params: request.Params,
+			ID: id, User: conf.UserName(), SubmitTime: time.Now(), Job: request.Job, Params: request.Params, Call: request.Call,
 			Inputs: request.Inputs, Output: request.Output, Overwrite: request.Overwrite, Staging: jobs.Join(id.String()),
 		},
 		result: Result{ID: id, State: Preparing, HistoryURL: jobhistory.URL(jobConf, id)},
@@ -93,11 +96,15 @@ func (c *Client) check(request Request, jobConf *conf.Conf) (jobs vfs.Path, exec
 	return jobs, executable, nil
 }
 
-// checkSizes refuses containers that the cluster would never grant.
-func checkSizes(c *conf.Conf, maximum yarn.Resource) error {
+// checkSizes refuses containers that the cluster would never grant. Those of
+// tasks are known only once the job's own settings are in c.
+func checkSizes(c *conf.Conf, maximum yarn.Resource, tasksKnown bool) error {
 	type size struct{ memoryMB, vcores conf.Key[int] }
-	sizes := []size{{conf.AMMemoryMB, conf.AMVCores}, {conf.MapMemoryMB, conf.MapVCores}}
-	if conf.JobReduces.Get(c) > 0 {
+	sizes := []size{{conf.AMMemoryMB, conf.AMVCores}}
+	if tasksKnown {
+		sizes = append(sizes, size{conf.MapMemoryMB, conf.MapVCores})
+	}
+	if tasksKnown && conf.JobReduces.Get(c) > 0 {
 		sizes = append(sizes, size{conf.ReduceMemoryMB, conf.ReduceVCores})
 	}
 	tooLarge := func(key, clusterKey, nodeKey conf.Key[int]) error {

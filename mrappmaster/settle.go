@@ -1,0 +1,56 @@
+package mrappmaster
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/sidefile"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/mrappmaster/internal/launch"
+)
+
+// settled returns the master's process as it would be had the job's own
+// executable submitted it. If that cannot be, the job fails when it is planned,
+// so that the cause reaches its history.
+func (p process) settled(ctx context.Context, settle task.Settle) process {
+	if p.spec.Call == nil {
+		return p
+	}
+	err := task.Guard(func() error {
+		spec, c, err := settle(p.spec, p.conf)
+		if err != nil {
+			return err
+		}
+		fsys := vfs.New(c)
+		if err := errors.Join(launch.Restage(fsys, spec, c), fetchSideFiles(ctx, fsys, c, spec.Dir)); err != nil {
+			return err
+		}
+		p.spec, p.conf, p.fsys = spec, c, fsys
+		return nil
+	})
+	if err != nil {
+		p.lookup = func(task.Spec, *conf.Conf) (task.Code, error) { return nil, err }
+	}
+	return p
+}
+
+// fetchSideFiles stands in for the NodeManager, which did not know of them.
+func fetchSideFiles(ctx context.Context, fsys vfs.FS, c *conf.Conf, dir string) error {
+	sources, err := sidefile.List(fsys, c)
+	if err != nil {
+		return err
+	}
+	for _, source := range sources {
+		if err := source.Localize(ctx, fsys, c, dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// StagedSpec reads a job from its staging folder.
+func StagedSpec(fsys vfs.FS, staging vfs.Path) (task.Spec, error) {
+	return launch.ReadStaged(fsys, staging)
+}

@@ -1,0 +1,84 @@
+package mrclient
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/internal/vfs"
+	"github.com/spindle/spindle/mrclient/internal/submit"
+)
+
+// settler does, in the MRAppMaster, what a client that lacks the job's code has left undone.
+func settler(programs []Program) task.Settle {
+	return func(spec task.Spec, c *conf.Conf) (task.Spec, *conf.Conf, error) {
+		job, err := calledJob(programs, spec.Job)
+		if err != nil {
+			return spec, c, err
+		}
+		step, err := job.withFlags(spec.Call.Args)
+		if err != nil {
+			return spec, c, err
+		}
+		var inputs []string
+		for _, input := range spec.Inputs {
+			inputs = append(inputs, input.String())
+		}
+		var output string
+		if !spec.Output.IsZero() {
+			output = spec.Output.String()
+		}
+		fsys := vfs.New(c)
+		defer fsys.Close()
+		request, err := newRequest([]namedJob{job}, c, fsys, step, inputs, output)
+		if err != nil {
+			return spec, c, err
+		}
+		spec, err = submit.Settle(fsys, spec, c, request)
+		return spec, request.Conf, err
+	}
+}
+
+func calledJob(programs []Program, name string) (namedJob, error) {
+	var all, ofDriver []string
+	for _, p := range programs {
+		described := p.program()
+		for _, job := range described.jobs {
+			if job.name == name {
+				return job, nil
+			}
+			if all = append(all, job.name); described.name == name {
+				ofDriver = append(ofDriver, job.name)
+			}
+		}
+	}
+	if ofDriver != nil {
+		return namedJob{}, fmt.Errorf("%s is a Driver, which runs only from its own command line; submit its jobs one by one: %q", name, ofDriver)
+	}
+	return namedJob{}, fmt.Errorf("this executable has no job named %q; it has %q", name, slices.Sorted(slices.Values(all)))
+}
+
+// withFlags takes the job's own flags, and none of those that every job has.
+func (j namedJob) withFlags(args []string) (Step, error) {
+	flags := pflag.NewFlagSet(j.name, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	step, err := j.bind(flags)
+	if err != nil {
+		return nil, err
+	}
+	if err = flags.Parse(args); err == nil && flags.NArg() > 0 {
+		err = fmt.Errorf("%q is not a flag; paths go in the request's Inputs and Output", flags.Arg(0))
+	}
+	switch {
+	case err == nil:
+		return step(), nil
+	case flags.HasFlags():
+		return nil, errors.Join(err, fmt.Errorf("the flags of %s are:\n%s", j.name, flags.FlagUsages()))
+	}
+	return nil, fmt.Errorf("%w\n%s has no flags of its own", err, j.name)
+}
