@@ -16,12 +16,14 @@ var errDetached = cliflags.WrongCall(errors.New("this program has more to do aft
 // Chain runs jobs in turn, each on the output of the one before, and returns
 // the last one's result. An output that is in the way is refused at the start.
 func (s *Session) Chain(inputs []string, output string, first Step, rest ...Step) (Result, error) {
-	whole, err := s.request(first, inputs, output)
-	if err == nil {
-		err = s.runner.CheckOutput(whole)
-	}
-	if err != nil {
-		return Result{}, cliflags.WrongCall(err)
+	if output != "" { // else the last job has none
+		whole, err := s.request(first, inputs, output)
+		if err == nil {
+			err = s.runner.CheckOutput(whole)
+		}
+		if err != nil {
+			return Result{}, cliflags.WrongCall(err)
+		}
 	}
 	job := first
 	for _, next := range rest {

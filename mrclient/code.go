@@ -38,7 +38,7 @@ func (c *code[K, V]) MapToOutput(ctx context.Context, a *task.Attempt) error {
 }
 
 func (c *code[K, V]) Reduce(ctx context.Context, a *task.Attempt, groups task.Groups) error {
-	in := &groupReader[K, V]{groups: groups, keys: c.keys.Clone(), values: valueReader[V]{source: groups, codec: c.values.Clone()}}
+	in := &groupReader[K, V]{groups: groups, attempt: a, keys: c.keys.Clone(), values: valueReader[V]{source: groups, codec: c.values.Clone()}}
 	a.Where = in.where
 	t := newTask(ctx, a)
 	return t.withNamedOutputs(c.NamedOutputs, func() error { return c.Reducer.run(t, in, c.Output) })
@@ -61,7 +61,7 @@ func (c *code[K, V]) Mapper(ctx context.Context, a *task.Attempt) task.Mapper {
 		Partition: c.partitioner(a), Combine: combine, AnyOrder: c.Combine != nil, Folds: folds,
 		Run: func(out task.Collector, tableBytes int) error {
 			t.collector = out
-			e := &emitter[K, V]{out: out, keys: c.keys.Clone(), values: c.values.Clone()}
+			e := &emitter[K, V]{out: out, pulse: &a.Pulse, keys: c.keys.Clone(), values: c.values.Clone()}
 			defer e.count(a.Counters)
 			if tableBytes > 0 {
 				return c.runFolding(t, e, tableBytes)
@@ -102,6 +102,7 @@ func (c *code[K, V]) runFolding(t *Task, e *emitter[K, V], tableBytes int) error
 // emitter encodes a map's records.
 type emitter[K, V any] struct {
 	out            task.Collector
+	pulse          *task.Pulse
 	keys           *typed.Codec[K]
 	values         *typed.Codec[V]
 	records, bytes int64
@@ -111,6 +112,7 @@ func (e *emitter[K, V]) emit(key K, value V) { e.emitEncoded(e.keys.Encode(&key)
 
 func (e *emitter[K, V]) emitEncoded(key []byte, value V) {
 	encoded := e.values.Encode(&value)
+	e.pulse.Beat()
 	e.records++
 	e.bytes += int64(len(key) + len(encoded))
 	e.out.Collect(key, encoded)

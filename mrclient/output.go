@@ -42,7 +42,10 @@ func checkFormat[K, V any](format OutputFormat, c *conf.Conf) error {
 func writePart[K, V any](t *Task, format OutputFormat, counter counters.ID, run func(emit func(K, V)) error) error {
 	written := t.attempt.Counters.Counter(counter)
 	if format.kind == noOutput {
-		return run(func(K, V) { written.Add(1) })
+		return run(func(K, V) {
+			t.attempt.Pulse.Beat()
+			written.Add(1)
+		})
 	}
 	bound, err := bindFormat[K, V](format, t.attempt.Job.Conf)
 	if err != nil {
@@ -87,6 +90,7 @@ func (f *outputFile[K, V]) emit(key K, value V) {
 	if f.task.outputErr != nil || f.records == nil && !f.open() {
 		return
 	}
+	f.task.attempt.Pulse.Beat()
 	if err := f.records.Write(key, value); err != nil {
 		f.task.outputErr = f.blame(err)
 	}

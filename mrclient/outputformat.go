@@ -109,6 +109,9 @@ func bindFormat[K, V any](format OutputFormat, c *conf.Conf) (bound fileFormat[K
 		bound.open, err = openText[K, V](conf.OutputSeparator.Get(c))
 	case jsonLinesOutput:
 		bound.open, err = openJSONLines[K, V]()
+	case sequenceFileOutput:
+		bound.open, err = openSequenceFile[K, V](c, bound.codec)
+		bound.codec = nil // it compresses within the file
 	case customOutput:
 		var matches bool
 		if bound.open, matches = format.custom.(openWriter[K, V]); !matches {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -78,10 +79,14 @@ func (j namedJob) alone(summary, usage string) program {
 }
 
 func pathsUsage(job compiledJob) string {
-	if job != nil && !job.readsGivenPaths() {
-		return "OUT"
+	var paths []string
+	if job == nil || job.readsGivenPaths() {
+		paths = append(paths, "IN...")
 	}
-	return "IN... OUT"
+	if job == nil || job.writesOutput() {
+		paths = append(paths, "OUT")
+	}
+	return strings.Join(paths, " ")
 }
 
 // Definition is a job that depends on parameters of type P.

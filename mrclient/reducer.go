@@ -67,15 +67,17 @@ func folding[K, V any](combine func(a, b V) V) func(*Task, K, Values[V], func(K,
 
 // groupReader decodes a reduce's input.
 type groupReader[K, V any] struct {
-	groups task.Groups
-	keys   *typed.Codec[K]
-	values valueReader[V]
+	groups  task.Groups
+	attempt *task.Attempt
+	keys    *typed.Codec[K]
+	values  valueReader[V]
 	// encoded is the current key, for the report of a failure.
 	encoded []byte
 	onKey   bool
 }
 
 func (g *groupReader[K, V]) next() (key K, values Values[V], ok bool) {
+	g.attempt.Pulse.Beat()
 	values = g.values.startGroup()
 	if g.encoded, g.onKey = g.groups.NextKey(); !g.onKey {
 		return key, values, false

@@ -41,7 +41,8 @@ type Result struct {
 	Counters map[string]map[string]int64
 }
 
-// Run runs a job on the input paths and waits for it to succeed.
+// Run runs a job on the input paths and waits for it to succeed. For a job with
+// [NoOutput], output is "".
 func (s *Session) Run(job Step, inputs []string, output string) (Result, error) {
 	if s.submitted++; s.submitted > 1 && s.runner.Detaches() {
 		return Result{}, errDetached
@@ -65,30 +66,51 @@ func (s *Session) Printf(format string, args ...any) { fmt.Fprintf(s.runner.Stdo
 
 // runOnPaths takes a command line of inputs and then an output.
 func (s *Session) runOnPaths(job Step, args []string) error {
-	if len(args) == 0 {
-		return ErrUsage
+	inputs, output, err := cutPaths(s.jobs, job, args)
+	if err == nil {
+		_, err = s.Run(job, inputs, output)
 	}
-	_, err := s.Run(job, args[:len(args)-1], args[len(args)-1])
 	return err
+}
+
+// cutPaths takes the last of args as the output, unless the job has none.
+func cutPaths(jobs []namedJob, step Step, args []string) (inputs []string, output string, err error) {
+	// A job that cannot be built is reported when it is run.
+	if job, _, err := buildStep(jobs, step); err == nil && !job.writesOutput() {
+		return args, "", nil
+	}
+	if len(args) == 0 {
+		return nil, "", ErrUsage
+	}
+	return args[:len(args)-1], args[len(args)-1], nil
+}
+
+// buildStep builds the job as a task will, and starts its request.
+func buildStep(jobs []namedJob, step Step) (job compiledJob, r submit.Request, err error) {
+	if r.Job, r.Params, err = step.step(); err != nil {
+		return nil, r, err
+	}
+	err = task.Guard(func() (err error) {
+		job, err = build(jobs, r.Job, r.Params)
+		return err
+	})
+	return job, r, err
 }
 
 func (s *Session) request(step Step, inputs []string, output string) (submit.Request, error) {
 	return newRequest(s.jobs, s.runner.Conf(), s.runner.FS(), step, inputs, output)
 }
 
-// newRequest builds the job as a task will, and checks its input.
-func newRequest(jobs []namedJob, c *conf.Conf, fsys vfs.FS, step Step, inputs []string, output string) (r submit.Request, err error) {
-	if r.Job, r.Params, err = step.step(); err != nil {
-		return r, err
-	}
-	var job compiledJob
-	if err := task.Guard(func() (err error) {
-		job, err = build(jobs, r.Job, r.Params)
-		return err
-	}); err != nil {
-		return r, err
-	}
+// newRequest checks a job against its paths and the configuration.
+func newRequest(jobs []namedJob, c *conf.Conf, fsys vfs.FS, step Step, inputs []string, output string) (submit.Request, error) {
+	job, r, err := buildStep(jobs, step)
 	switch {
+	case err != nil:
+		return r, err
+	case !job.writesOutput() && output != "":
+		return r, fmt.Errorf("%w: %s takes no output path, but was given %q", ErrUsage, r.Job, output)
+	case !job.writesOutput() && job.readsGivenPaths() && len(inputs) == 0:
+		return r, fmt.Errorf("%w: %s needs an input path", ErrUsage, r.Job)
 	case job.readsGivenPaths() && len(inputs) == 0:
 		return r, fmt.Errorf("%w: %s needs an input path and an output path", ErrUsage, r.Job)
 	case !job.readsGivenPaths() && len(inputs) > 0:
@@ -107,8 +129,10 @@ func newRequest(jobs []namedJob, c *conf.Conf, fsys vfs.FS, step Step, inputs []
 	if r.Inputs, err = resolveAll(r.Conf, inputs); err != nil {
 		return r, err
 	}
-	if r.Output, err = vfs.Resolve(r.Conf, output); err != nil {
-		return r, err
+	if job.writesOutput() {
+		if r.Output, err = vfs.Resolve(r.Conf, output); err != nil {
+			return r, err
+		}
 	}
 	files, err := job.list(fsys, r.Conf, r.Inputs)
 	r.Reads = slices.Concat(files...)

@@ -1,5 +1,5 @@
 // Package writable reads and writes the primitives of Hadoop's Writable
-// format, which credentials and shuffle headers are made of.
+// format, which credentials, shuffle headers and SequenceFiles are made of.
 package writable
 
 import (
@@ -43,30 +43,42 @@ func AppendVLong(dst []byte, value int64) []byte {
 // ReadVLong reads a VLong or a VInt. The error is io.EOF only if the input
 // ends before the first byte.
 func ReadVLong(r io.ByteReader) (int64, error) {
-	b, err := r.ReadByte()
-	if err != nil {
-		return 0, err
-	}
-	first := int(int8(b))
-	if first >= smallest {
-		return int64(first), nil
-	}
-	negative := first < negativeMarker
-	size := positiveMarker - first
-	if negative {
-		size = negativeMarker - first
-	}
-	var value int64
-	for range size {
-		if b, err = r.ReadByte(); err != nil {
-			return 0, cutShort(err)
+	var encoded [9]byte
+	for size := 1; ; size++ {
+		b, err := r.ReadByte()
+		if err != nil && size > 1 {
+			err = cutShort(err)
 		}
+		if err != nil {
+			return 0, err
+		}
+		encoded[size-1] = b
+		if value, _, whole := CutVLong(encoded[:size]); whole {
+			return value, nil
+		}
+	}
+}
+
+// CutVLong reads the VLong that data starts with, if all of it is there.
+func CutVLong(data []byte) (value int64, rest []byte, ok bool) {
+	if len(data) == 0 {
+		return 0, nil, false
+	}
+	first := int(int8(data[0]))
+	if first >= smallest {
+		return int64(first), data[1:], true
+	}
+	end, flip := 1+positiveMarker-first, int64(0)
+	if first < negativeMarker {
+		end, flip = 1+negativeMarker-first, -1
+	}
+	if len(data) < end {
+		return 0, nil, false
+	}
+	for _, b := range data[1:end] {
 		value = value<<8 | int64(b)
 	}
-	if negative {
-		value = ^value
-	}
-	return value, nil
+	return value ^ flip, data[end:], true
 }
 
 // AppendText appends text after its length.

@@ -76,7 +76,9 @@ func (s summary) describeWork(row func(name, value string)) {
 		row("Shuffle", count(get(counters.ReduceInputRecords), "record")+", "+size(get(counters.ReduceShuffleBytes)))
 		written = get(counters.ReduceOutputRecords)
 	}
-	row("Output", count(written, "record")+", "+size(get(counters.OutputBytesWritten))+" in "+s.output.Display())
+	if !s.output.IsZero() {
+		row("Output", count(written, "record")+", "+size(get(counters.OutputBytesWritten))+" in "+s.output.Display())
+	}
 	heading := "Counters"
 	for _, line := range ownCounters(s.Counters) {
 		row(heading, line)

@@ -1,5 +1,7 @@
 package typed
 
+import "unsafe"
+
 // chunkSize trades allocations against what one kept string keeps alive.
 const chunkSize = 32 << 10
 
@@ -20,4 +22,9 @@ func (h *heap) take(size int) []byte {
 	start := h.used
 	h.used += size
 	return h.chunk[start:h.used:h.used]
+}
+
+func (h *heap) text(content []byte) string {
+	kept := append(h.take(len(content))[:0], content...)
+	return unsafe.String(unsafe.SliceData(kept), len(kept))
 }
