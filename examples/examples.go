@@ -3,6 +3,7 @@
 package examples
 
 import (
+	"github.com/spindle/spindle/examples/grep"
 	"github.com/spindle/spindle/examples/invertedindex"
 	"github.com/spindle/spindle/examples/join"
 	"github.com/spindle/spindle/examples/pi"
@@ -16,7 +17,7 @@ import (
 // Programs returns every example, the simplest first.
 func Programs() []mrclient.Program {
 	return []mrclient.Program{
-		wordcount.Job, sort.Job, secondarysort.Job, join.Driver, invertedindex.Job, pi.Driver,
+		wordcount.Job, sort.Job, secondarysort.Job, grep.Driver, join.Driver, invertedindex.Job, pi.Driver,
 		terasort.Generate, terasort.Sort, terasort.Validate,
 	}
 }

@@ -32,7 +32,7 @@ var Generate = mrclient.Driver[struct{}]{
 		if err != nil || maps == 0 {
 			return fmt.Errorf("%w: mapreduce.job.maps is %q, not a number from 1 up", mrclient.ErrUsage, setting)
 		}
-		_, err = s.Run(generate.With(table{rows, maps}), nil, args[1])
+		_, err = s.Run(generate.With(workload{rows, maps}), nil, args[1])
 		return err
 	},
 }
@@ -49,27 +49,27 @@ func parseRows(text string) (rows uint64, ok bool) {
 	return rows * unit, err == nil && rows <= math.MaxInt64/unit
 }
 
-// table is the work that the maps share.
-type table struct{ Rows, Maps uint64 }
+// workload is what the maps share.
+type workload struct{ Rows, Maps uint64 }
 
-var generate = mrclient.Define("teragen", "", table{}, func(rows table) (mrclient.Job[key, value], error) {
-	return mrclient.Job[key, value]{
-		Inputs:  []mrclient.Input[key, value]{mrclient.Generate(int(rows.Maps), rows.emitShare)},
+var generate = mrclient.Define("teragen", "", workload{}, func(work workload) (mrclient.Job[[]byte, struct{}], error) {
+	return mrclient.Job[[]byte, struct{}]{
+		Inputs:  []mrclient.Input[[]byte, struct{}]{mrclient.Generate(int(work.Maps), work.emitShare)},
 		MapOnly: true,
-		Output:  mrclient.EncodedOutput(appendRow),
+		Output:  mrclient.EncodedOutput(func(dst, row []byte, _ struct{}) []byte { return append(dst, row...) }),
 	}, nil
 })
 
 // firstRow is Rows*index/Maps, rounded up, in a form that cannot overflow.
-func (b table) firstRow(index int) uint64 {
-	return b.Rows/b.Maps*uint64(index) + (b.Rows%b.Maps*uint64(index)+b.Maps-1)/b.Maps
+func (w workload) firstRow(index int) uint64 {
+	return w.Rows/w.Maps*uint64(index) + (w.Rows%w.Maps*uint64(index)+w.Maps-1)/w.Maps
 }
 
 const rowsPerBatch = 1 << 16
 
-func (b table) emitShare(t *mrclient.Task, index int, emit func(key, value)) error {
+func (w workload) emitShare(t *mrclient.Task, index int, emit func([]byte, struct{})) error {
 	checksum := t.Counter("org.apache.hadoop.examples.terasort.TeraGen$Counters", "CHECKSUM")
-	number, end := b.firstRow(index), b.firstRow(index+1)
+	number, end := w.firstRow(index), w.firstRow(index+1)
 	random, row := randomAfter(number), []byte(blankRow)
 	for number < end && t.Context().Err() == nil {
 		var sum int64
@@ -77,7 +77,7 @@ func (b table) emitShare(t *mrclient.Task, index int, emit func(key, value)) err
 			random = gensort.from(random)
 			fill(row, number, random)
 			sum += int64(crc32.ChecksumIEEE(row))
-			emit(key(row), value(row[keySize:]))
+			emit(row, struct{}{})
 		}
 		checksum.Add(sum)
 	}

@@ -10,24 +10,18 @@ const (
 	rowSize = 100
 )
 
-// Arrays cross the shuffle by value, so a row costs no allocation.
-type (
-	key   [keySize]byte
-	value [rowSize - keySize]byte
-)
-
 // Sort orders rows by their keys. It needs no reducer.
-var Sort = mrclient.Job[key, value]{
+var Sort = mrclient.Job[string, string]{
 	Name:       "terasort",
 	Summary:    "Sort teragen's rows; the part files, joined in order, are sorted",
-	Inputs:     []mrclient.Input[key, value]{mrclient.Read(mrclient.FixedLength(rowSize), cutRow)},
+	Inputs:     []mrclient.Input[string, string]{mrclient.Read(mrclient.FixedLength(rowSize), cutRow)},
 	TotalOrder: true,
 	Output:     mrclient.EncodedOutput(appendRow),
 }
 
-func cutRow(_ *mrclient.Task, row string, emit func(key, value)) error {
-	emit(key([]byte(row)), value([]byte(row[keySize:])))
+func cutRow(_ *mrclient.Task, row string, emit func(string, string)) error {
+	emit(row[:keySize], row[keySize:])
 	return nil
 }
 
-func appendRow(dst []byte, k key, v value) []byte { return append(append(dst, k[:]...), v[:]...) }
+func appendRow(dst []byte, key, value string) []byte { return append(append(dst, key...), value...) }

@@ -110,3 +110,13 @@ func TestValidate(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkSort(b *testing.B) {
+	const rows = 1_000_000
+	dir := mrtest.Case{Args: []string{strconv.Itoa(rows), "in"}}.Run(b, terasort.Generate).Dir
+	b.SetBytes(rows * 100)
+	b.ReportAllocs()
+	for b.Loop() {
+		mrtest.Case{Dir: dir, Args: []string{"--overwrite", "--reduces=2", "in", "out"}}.Run(b, terasort.Sort)
+	}
+}

@@ -1,7 +1,6 @@
 package terasort
 
 import (
-	"bytes"
 	"fmt"
 	"hash/crc32"
 	"iter"
@@ -47,7 +46,7 @@ type place struct {
 
 // run is a stretch of one file whose rows are in order.
 type run struct {
-	First, Last key
+	First, Last string
 	Size        int64
 	Checksum    uint128
 }
@@ -55,19 +54,19 @@ type run struct {
 func findRuns(t *mrclient.Task, rows iter.Seq[string], emit func(place, run)) error {
 	var start place
 	var current run
-	row := make([]byte, rowSize)
-	for text := range rows {
-		copy(row, text) // the checksum wants bytes, and a conversion would allocate
-		here := place{t.File(), t.Offset()}
-		if here != (place{start.File, start.Offset + current.Size}) || bytes.Compare(row[:keySize], current.Last[:]) < 0 {
+	scratch := make([]byte, rowSize)
+	for row := range rows {
+		here, key := place{t.File(), t.Offset()}, row[:keySize]
+		if here != (place{start.File, start.Offset + current.Size}) || key < current.Last {
 			if current.Size > 0 {
 				emit(start, current)
 			}
-			start, current = here, run{First: key(row)}
+			start, current = here, run{First: key}
 		}
-		current.Last = key(row)
+		current.Last = key
 		current.Size += rowSize
-		current.Checksum = current.Checksum.plus(uint128{Low: uint64(crc32.ChecksumIEEE(row))})
+		copy(scratch, row) // the checksum wants bytes, and a conversion would allocate
+		current.Checksum = current.Checksum.plus(uint128{Low: uint64(crc32.ChecksumIEEE(scratch))})
 	}
 	if current.Size > 0 {
 		emit(start, current)
@@ -76,12 +75,12 @@ func findRuns(t *mrclient.Task, rows iter.Seq[string], emit func(place, run)) er
 }
 
 func compareRuns(t *mrclient.Task, starts iter.Seq2[place, mrclient.Values[run]], emit func(string, string)) error {
-	var last key
+	var last string
 	var checksum uint128
 	faults := t.Counter(counterGroup, misordered)
 	for start, runs := range starts {
 		for current := range runs.All() {
-			if bytes.Compare(current.First[:], last[:]) < 0 {
+			if current.First < last {
 				faults.Add(1)
 				emit("error", fmt.Sprintf("misorder at offset %d of %s: the key %x follows %x", start.Offset, start.File, current.First, last))
 			}
