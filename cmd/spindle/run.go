@@ -88,7 +88,7 @@ func describe(programs []mrclient.Program) string {
 	var text strings.Builder
 	for _, program := range programs {
 		name, summary := mrclient.Describe(program)
-		fmt.Fprintf(&text, "  %-10s %s\n", name, summary)
+		fmt.Fprintf(&text, "  %-14s %s\n", name, summary)
 	}
 	return text.String()
 }
