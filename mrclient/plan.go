@@ -39,13 +39,15 @@ func (c *code[K, V]) configure(configuration *conf.Conf) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Settings)) {
-		configuration.Set(name, c.Settings[name], "the job's Settings")
+		if name != conf.CacheFiles.Name() && name != conf.CacheArchives.Name() {
+			configuration.Set(name, c.Settings[name], "the job's Settings")
+		}
 	}
 	for _, property := range onCommandLine.Properties() {
 		configuration.Set(property.Name, property.Value, property.Source)
 	}
-	sidefile.Add(configuration, conf.CacheFiles, c.Files...)
-	sidefile.Add(configuration, conf.CacheArchives, c.Archives...)
+	c.addSideFiles(configuration, conf.CacheFiles, c.Files)
+	c.addSideFiles(configuration, conf.CacheArchives, c.Archives)
 	if c.MapOnly || c.Reduces > 0 {
 		conf.JobReduces.Set(configuration, c.Reduces)
 	}
@@ -53,6 +55,14 @@ func (c *code[K, V]) configure(configuration *conf.Conf) error {
 		return err
 	}
 	return c.checkOutputs(configuration)
+}
+
+// addSideFiles adds to those that the user gave, where any other setting would replace or yield.
+func (c *code[K, V]) addSideFiles(configuration *conf.Conf, key conf.Key[[]string], files []string) {
+	if list, found := c.Settings[key.Name()]; found {
+		sidefile.AddWritten(configuration, key, list)
+	}
+	sidefile.Add(configuration, key, files...)
 }
 
 func (c *code[K, V]) list(fsys vfs.FS, configuration *conf.Conf, given []vfs.Path) ([][]vfs.Info, error) {

@@ -46,8 +46,8 @@ func TestSideFilesWithNoCluster(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
-	_, err := mrtest.Case{Files: files}.Try(t, runsSideFiles)
-	if want := `no side file named "tools"; the job has ["scripts" "first"]`; err == nil || !strings.Contains(err.Error(), want) {
+	_, err := mrtest.Case{Files: files, Args: []string{"--file", "tools.zip", "in", "out"}}.Try(t, runsSideFiles)
+	if want := `no side file named "tools"; the job has ["tools.zip" "scripts" "first"]`; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }

@@ -52,9 +52,13 @@ func Add(c *conf.Conf, key conf.Key[[]string], files ...string) {
 		if name == "" && path != "" {
 			item = escape(path)
 		}
-		// As if from the command line, so that a job's Settings do not replace the list.
-		c.Set(key.Name(), strings.TrimPrefix(key.Written(c)+","+item, ","), conf.SourceCommandLine)
+		AddWritten(c, key, item)
 	}
+}
+
+// AddWritten appends a list that is written as key's own value is.
+func AddWritten(c *conf.Conf, key conf.Key[[]string], list string) {
+	c.Set(key.Name(), strings.TrimPrefix(key.Written(c)+","+list, ","), conf.SourceProgram)
 }
 
 // AddLocal is Add for which a bare path is on the local disk whatever
@@ -66,11 +70,11 @@ func AddLocal(c *conf.Conf, key conf.Key[[]string], files ...string) error {
 	}
 	for _, file := range files {
 		text, name := Cut(file)
-		where := local
 		if strings.HasPrefix(strings.ToLower(text), string(vfs.HDFS)+":/") {
-			where = c // which may name the NameNode
+			Add(c, key, file) // a started cluster may yet name the NameNode
+			continue
 		}
-		path, err := vfs.Resolve(where, text)
+		path, err := vfs.Resolve(local, text)
 		if err != nil {
 			return fmt.Errorf("a side file: %w", err)
 		}

@@ -46,7 +46,7 @@ func TestABareLocalPathIgnoresTheDefaultFileSystem(t *testing.T) {
 	conf.DefaultFS.Set(c, "hdfs://namenode:8020")
 	must(t, AddLocal(c, conf.CacheFiles, "a", "hdfs:///b#c"))
 	here, _ := os.Getwd()
-	if got := conf.CacheFiles.Get(c); len(got) != 2 || got[0] != "file://"+here+"/a" || got[1] != "hdfs://namenode:8020/b#c" {
+	if got := conf.CacheFiles.Get(c); len(got) != 2 || got[0] != "file://"+here+"/a" || got[1] != "hdfs:///b#c" {
 		t.Errorf("got %q", got)
 	}
 }
