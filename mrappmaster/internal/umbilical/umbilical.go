@@ -43,7 +43,11 @@ func encodeAssignment(a task.Assignment) (*mrpb.Assignment, error) {
 		Input: new(int32(a.Split.Input)), Cuts: a.Cuts, WorkDir: new(string(workDir)),
 	}
 	for _, r := range a.Split.Ranges {
-		encoded.Ranges = append(encoded.Ranges, &mrpb.FileRange{File: new(r.File.String()), Offset: &r.Offset, Length: &r.Length})
+		file, err := r.File.MarshalText()
+		if err != nil {
+			return nil, err
+		}
+		encoded.Ranges = append(encoded.Ranges, &mrpb.FileRange{File: new(string(file)), Offset: &r.Offset, Length: &r.Length})
 	}
 	return encoded, err
 }

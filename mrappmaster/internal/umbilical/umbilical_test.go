@@ -29,7 +29,7 @@ func TestOverTheWire(t *testing.T) {
 	want := task.Assignment{
 		ID:   mrid.AttemptID{Task: mrid.TaskID{Job: mrid.JobID{ClusterTimestamp: 7, Sequence: 1}, Type: mrid.Map, Index: 2}, Attempt: 3},
 		Maps: 4, Reduces: 2, Cuts: [][]byte{{0, 0xff}},
-		Split:   record.Split{Input: 1, Ranges: []record.Range{{File: vfs.LocalPath("/not utf-8 \xff"), Offset: 1 << 40, Length: 5}}},
+		Split:   record.Split{Input: 1, Ranges: []record.Range{{File: vfs.LocalPath("/not utf-8 \xff"), Offset: 1 << 40, Length: 5}, {Offset: 3}}},
 		WorkDir: vfs.Path{Scheme: vfs.HDFS, Authority: "namenode:8020", Name: "/out"},
 	}
 	secrets := launch.Secrets{JobToken: yarn.Token{Kind: "mapreduce.job", Identifier: []byte("job_7_0001"), Password: rpc.NewSecret()}}
