@@ -70,7 +70,10 @@ func (s summary) describeWork(row func(name, value string)) {
 		tasks += "; " + count(failed, "failed attempt")
 	}
 	row("Tasks", tasks)
-	row("Input", count(get(counters.MapInputRecords), "record")+", "+size(get(counters.InputBytesRead)))
+	// Maps that generate their records read none.
+	if get(counters.MapInputRecords) > 0 || get(counters.MapOutputRecords) == 0 {
+		row("Input", count(get(counters.MapInputRecords), "record")+", "+size(get(counters.InputBytesRead)))
+	}
 	written := get(counters.MapOutputRecords)
 	if s.Reduces > 0 {
 		row("Shuffle", count(get(counters.ReduceInputRecords), "record")+", "+size(get(counters.ReduceShuffleBytes)))
