@@ -52,6 +52,16 @@ func TestGenerateWritesTheSameRowsWithAnyNumberOfMaps(t *testing.T) {
 	}
 }
 
+func TestGenerateCountsTheChecksumThatValidateReports(t *testing.T) {
+	generated := mrtest.Case{Args: []string{"1k", "in"}}.Run(t, terasort.Generate)
+	mrtest.Case{Dir: generated.Dir}.Run(t, terasort.Sort)
+	report := mrtest.Case{Dir: generated.Dir, Args: []string{"out", "report"}}.Run(t, terasort.Validate).Lines
+	sum := generated.Counters["org.apache.hadoop.examples.terasort.TeraGen$Counters"]["CHECKSUM"]
+	if want := []string{fmt.Sprintf("checksum\t%x", sum)}; !slices.Equal(report, want) {
+		t.Errorf("got %q, want %q", report, want)
+	}
+}
+
 func TestGenerateRefusesWrongArguments(t *testing.T) {
 	for _, args := range [][]string{{"out"}, {"k", "out"}, {"1.5m", "out"}, {"99999999t", "out"}, {"-Dmapreduce.job.maps=0", "1", "out"}} {
 		if _, err := (mrtest.Case{Args: args}).Try(t, terasort.Generate); !errors.Is(err, mrclient.ErrUsage) {
