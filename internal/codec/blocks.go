@@ -71,6 +71,7 @@ type blockReader struct {
 	expand func(chunk, room []byte) (int, error)
 
 	missing int64 // bytes of the current block that later chunks hold
+	size    [4]byte
 	chunk   []byte
 	room    []byte
 	unread  []byte // the end of room
@@ -94,9 +95,9 @@ func (r *blockReader) Read(p []byte) (int, error) {
 }
 
 func (r *blockReader) readSize() (int64, error) {
-	var size [4]byte
-	_, err := io.ReadFull(r.stored, size[:])
-	return int64(binary.BigEndian.Uint32(size[:])), err
+	r.size = [4]byte{}
+	_, err := io.ReadFull(r.stored, r.size[:])
+	return int64(binary.BigEndian.Uint32(r.size[:])), err
 }
 
 func (r *blockReader) readChunk() error {
