@@ -176,7 +176,7 @@ func (n *namedFiles) add(place namedPlace, file closableFile) {
 
 // withNamedOutputs runs a mapper or a reducer, which may emit to declared.
 func (t *Task) withNamedOutputs(declared []AnyNamedOutput, run func() error) error {
-	t.named = namedFiles{declared: declared}
+	t.named, t.attempt.EmitErr = namedFiles{declared: declared}, t.failed
 	err := run()
 	if failure := t.failed(); failure != nil {
 		return failure

@@ -14,11 +14,12 @@ import (
 	"github.com/spindle/spindle/examples"
 	"github.com/spindle/spindle/internal/cliflags"
 	"github.com/spindle/spindle/mrclient"
+	"github.com/spindle/spindle/mrclient/streaming"
 )
 
 func main() {
 	builtIns := examples.Programs()
-	mrclient.ServeRole(builtIns...)
+	mrclient.ServeRole(append(examples.Programs(), streaming.Program())...)
 
 	err := rootCommand(builtIns).Execute()
 	if code := exitCode(0); errors.As(err, &code) {
@@ -37,7 +38,7 @@ func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) 
 
 func rootCommand(builtIns []mrclient.Program) *cobra.Command {
 	root := group("spindle", "Spindle runs MapReduce jobs, on this machine or on a YARN cluster",
-		runCommand(builtIns), newCommand(), jobCommand(), clusterCommand())
+		runCommand(builtIns), streamingCommand(), newCommand(), jobCommand(), clusterCommand())
 	root.AddCommand(daemonCommands()...)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(wrongCall)

@@ -1,5 +1,10 @@
 package conf
 
+import (
+	"iter"
+	"maps"
+)
+
 // renamed maps the names that Hadoop has deprecated, and that scripts still
 // use, to the current ones. Both share one value.
 var renamed = map[string]string{
@@ -8,8 +13,13 @@ var renamed = map[string]string{
 	"io.sort.factor":                         "mapreduce.task.io.sort.factor",
 	"io.sort.mb":                             "mapreduce.task.io.sort.mb",
 	"map.input.file":                         "mapreduce.map.input.file",
+	"map.input.length":                       "mapreduce.map.input.length",
+	"map.input.start":                        "mapreduce.map.input.start",
+	"map.output.key.field.separator":         "mapreduce.map.output.key.field.separator",
 	"mapred.compress.map.output":             "mapreduce.map.output.compress",
+	"mapred.input.dir":                       "mapreduce.input.fileinputformat.inputdir",
 	"mapred.input.dir.recursive":             "mapreduce.input.fileinputformat.input.dir.recursive",
+	"mapred.job.id":                          "mapreduce.job.id",
 	"mapred.job.map.memory.mb":               "mapreduce.map.memory.mb",
 	"mapred.job.name":                        "mapreduce.job.name",
 	"mapred.job.queue.name":                  "mapreduce.job.queuename",
@@ -21,14 +31,24 @@ var renamed = map[string]string{
 	"mapred.output.compress":                 "mapreduce.output.fileoutputformat.compress",
 	"mapred.output.compression.codec":        "mapreduce.output.fileoutputformat.compress.codec",
 	"mapred.output.compression.type":         "mapreduce.output.fileoutputformat.compress.type",
+	"mapred.output.dir":                      "mapreduce.output.fileoutputformat.outputdir",
 	"mapred.output.key.class":                "mapreduce.job.output.key.class",
+	"mapred.output.key.comparator.class":     "mapreduce.job.output.key.comparator.class",
 	"mapred.output.value.class":              "mapreduce.job.output.value.class",
-	"mapred.textoutputformat.separator":      "mapreduce.output.textoutputformat.separator",
+	"mapred.output.value.groupfn.class":      "mapreduce.job.output.group.comparator.class",
 	"mapred.reduce.max.attempts":             "mapreduce.reduce.maxattempts",
 	"mapred.reduce.parallel.copies":          "mapreduce.reduce.shuffle.parallelcopies",
 	"mapred.reduce.slowstart.completed.maps": "mapreduce.job.reduce.slowstart.completedmaps",
 	"mapred.reduce.tasks":                    "mapreduce.job.reduces",
+	"mapred.task.id":                         "mapreduce.task.attempt.id",
+	"mapred.task.is.map":                     "mapreduce.task.ismap",
+	"mapred.task.partition":                  "mapreduce.task.partition",
 	"mapred.task.timeout":                    "mapreduce.task.timeout",
+	"mapred.text.key.comparator.options":     "mapreduce.partition.keycomparator.options",
+	"mapred.text.key.partitioner.options":    "mapreduce.partition.keypartitioner.options",
+	"mapred.textoutputformat.separator":      "mapreduce.output.textoutputformat.separator",
+	"mapred.tip.id":                          "mapreduce.task.id",
+	"mapred.work.output.dir":                 "mapreduce.task.output.dir",
 }
 
 func currentName(name string) string {
@@ -37,3 +57,6 @@ func currentName(name string) string {
 	}
 	return name
 }
+
+// Renamed yields each deprecated name with its current one.
+func Renamed() iter.Seq2[string, string] { return maps.All(renamed) }

@@ -25,6 +25,8 @@ type Attempt struct {
 	// Where is set by the job's code. After a failure it describes the record
 	// that was in hand, or is empty.
 	Where func() string
+	// EmitErr is set while a mapper or a reducer runs. It returns the first error of its emit.
+	EmitErr func() error
 	// Pulse keeps the attempt from timing out.
 	Pulse Pulse
 	// BeforeRange may be set by a map's code, to be called before each range of

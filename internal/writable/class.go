@@ -120,16 +120,16 @@ func (c Class) AppendString(dst []byte, v Value) []byte {
 	case Boolean:
 		return strconv.AppendBool(dst, v.Number != 0)
 	case Float:
-		return appendJavaFloat(dst, float64(math.Float32frombits(uint32(v.Number))), 32)
+		return AppendJavaFloat(dst, float64(math.Float32frombits(uint32(v.Number))), 32)
 	case Double:
-		return appendJavaFloat(dst, math.Float64frombits(uint64(v.Number)), 64)
+		return AppendJavaFloat(dst, math.Float64frombits(uint64(v.Number)), 64)
 	default:
 		return strconv.AppendInt(dst, v.Number, 10)
 	}
 }
 
-// appendJavaFloat always writes a point, and an exponent outside 10⁻³ to 10⁷.
-func appendJavaFloat(dst []byte, value float64, bits int) []byte {
+// AppendJavaFloat writes as Java does: always a point, and an exponent outside 10⁻³ to 10⁷.
+func AppendJavaFloat(dst []byte, value float64, bits int) []byte {
 	size := math.Abs(value)
 	switch {
 	case math.IsNaN(value):
