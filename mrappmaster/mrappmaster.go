@@ -26,6 +26,9 @@ import (
 // ApplicationType is that of a job's application in YARN.
 const ApplicationType = "MAPREDUCE"
 
+// CheckConf finds the settings that Submission would refuse.
+func CheckConf(c *conf.Conf) error { return launch.CheckEnvironments(c) }
+
 // Submission writes a job to its staging folder, makes its secrets, and returns
 // the application that runs it. The job's executable must be among spec.Files.
 func Submission(fsys vfs.FS, spec task.Spec, c *conf.Conf) (yarn.Submission, error) {

@@ -31,14 +31,20 @@ func MasterSize(c *conf.Conf) yarn.Resource {
 	return yarn.Resource{MemoryMB: int64(conf.AMMemoryMB.Get(c)), VCores: conf.AMVCores.Get(c)}
 }
 
-// Master stages a job, and returns what starts its MRAppMaster.
-func Master(fsys vfs.FS, spec task.Spec, c *conf.Conf) (yarn.LaunchContext, error) {
-	users, masterErr := usersEnvironment(c, conf.AMEnv)
+// CheckEnvironments refuses variables that a container could not be given.
+func CheckEnvironments(c *conf.Conf) error {
+	_, masterErr := usersEnvironment(c, conf.AMEnv)
 	_, mapErr := usersEnvironment(c, conf.MapEnv)
 	_, reduceErr := usersEnvironment(c, conf.ReduceEnv)
-	if err := errors.Join(masterErr, mapErr, reduceErr); err != nil {
+	return errors.Join(masterErr, mapErr, reduceErr)
+}
+
+// Master stages a job, and returns what starts its MRAppMaster.
+func Master(fsys vfs.FS, spec task.Spec, c *conf.Conf) (yarn.LaunchContext, error) {
+	if err := CheckEnvironments(c); err != nil {
 		return yarn.LaunchContext{}, err
 	}
+	users, _ := usersEnvironment(c, conf.AMEnv) // just checked
 	if err := stage(fsys, spec, c); err != nil {
 		return yarn.LaunchContext{}, fmt.Errorf("cannot stage the job: %w", err)
 	}

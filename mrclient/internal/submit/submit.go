@@ -77,6 +77,9 @@ func (c *Client) check(request Request, jobConf *conf.Conf) (jobs vfs.Path, exec
 	if err := jobConf.Check(); err != nil {
 		return jobs, executable, err
 	}
+	if err := mrappmaster.CheckConf(jobConf); err != nil {
+		return jobs, executable, err
+	}
 	if jobs, err = staging.Jobs(jobConf); err != nil {
 		return jobs, executable, fmt.Errorf("%s: %w", conf.StagingDir.Name(), err)
 	}
