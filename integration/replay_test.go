@@ -78,3 +78,13 @@ func TestAReplayNoticesItsInputAndSparesTheOutput(t *testing.T) {
 	}
 	s.start("job", "replay", attempt).exits(2).says("in/a is gone")
 }
+
+func TestAScriptIsReplayed(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("in/a", "line\n")
+	s.write("map.sh", "#!/bin/sh\necho \"boom $WHO $(cat)\" >&2\nexit 3\n")
+	attempt := s.start("streaming", "-files", "map.sh", "-cmdenv", "WHO=me", "-input", "in", "-output", "out", "-mapper", "map.sh").failedMap()
+	s.write("map.sh", "#!/bin/sh\n")
+	s.start("job", "replay", attempt).exits(1).says("boom me line")
+}
