@@ -34,6 +34,9 @@ func (p program) parse(args []string) (c call, err error) {
 	if err := flags.Parse(args); err != nil {
 		return c, fmt.Errorf("%w\n%s (--help lists the flags)", err, p.synopsis())
 	}
+	if c.options.Detach && !p.detachable {
+		return c, fmt.Errorf("%s has more to do after a job has ended, so it cannot run with --detach", p.name)
+	}
 	c.args = flags.Args()
 	return c, nil
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/spindle/spindle/internal/staging"
 )
 
-var errDetached = cliflags.WrongCall(errors.New("this program has more to do after a job has ended, so it cannot run with --detach"))
-
 // Chain runs jobs in turn, each on the output of the one before, and returns
 // the last one's result. An output that is in the way is refused at the start.
 func (s *Session) Chain(inputs []string, output string, first Step, rest ...Step) (Result, error) {
@@ -42,9 +40,6 @@ func (s *Session) Chain(inputs []string, output string, first Step, rest ...Step
 // TempPath names a new output for a job. It lies beside the staging folder,
 // where every node reaches it, and is removed when the program ends.
 func (s *Session) TempPath() (string, error) {
-	if s.runner.Detaches() {
-		return "", errDetached
-	}
 	if s.tempDir.IsZero() {
 		jobs, err := staging.Jobs(s.runner.Conf())
 		if err != nil {
@@ -69,9 +64,6 @@ func (s *Session) removeTemporaries() error {
 // ReadLines returns the lines of a job's output, or of any file, folder or
 // glob. It holds them all in memory, so it is for small results.
 func (s *Session) ReadLines(path string) ([]string, error) {
-	if s.submitted > 0 && s.runner.Detaches() {
-		return nil, errDetached
-	}
 	fsys, c := s.runner.FS(), s.runner.Conf()
 	patterns, err := resolveAll(c, []string{path})
 	if err != nil {

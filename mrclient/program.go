@@ -21,6 +21,7 @@ type Program interface {
 type program struct {
 	name, summary, usage string
 	jobs                 []namedJob
+	detachable           bool
 	// bind declares the program's flags, and returns what runs once they are parsed.
 	bind func(flags *pflag.FlagSet) (func(s *Session, args []string) error, error)
 }
@@ -70,7 +71,7 @@ func (j Job[K, V]) program() program {
 // alone is the program that runs one job on the paths of its command line.
 func (j namedJob) alone(summary, usage string) program {
 	return program{
-		name: j.name, summary: summary, usage: usage, jobs: []namedJob{j},
+		name: j.name, summary: summary, usage: usage, jobs: []namedJob{j}, detachable: true,
 		bind: func(flags *pflag.FlagSet) (func(*Session, []string) error, error) {
 			step, err := j.bind(flags)
 			return func(s *Session, args []string) error { return s.runOnPaths(step(), args) }, err
@@ -158,6 +159,9 @@ type Driver[F any] struct {
 	Flags F
 	// Jobs lists every job that Run runs. Tasks find them here, by name.
 	Jobs []Program
+	// Detachable allows --detach, with which [Session.Run] returns once its job
+	// is submitted. Set it if Run runs one job and has no use for the result.
+	Detachable bool
 	// Run is called only in the client. It returns [ErrUsage] if args are wrong.
 	Run func(s *Session, flags F, args []string) error
 }
@@ -167,7 +171,7 @@ type Driver[F any] struct {
 var ErrUsage = cliflags.WrongCall(errors.New("wrong arguments"))
 
 func (d Driver[F]) program() program {
-	p := program{name: d.Name, summary: d.Summary, usage: d.Usage}
+	p := program{name: d.Name, summary: d.Summary, usage: d.Usage, detachable: d.Detachable}
 	for _, job := range d.Jobs {
 		p.jobs = append(p.jobs, job.program().jobs...)
 	}

@@ -18,7 +18,6 @@ type runner interface {
 	Conf() *conf.Conf
 	FS() vfs.FS
 	Stdout() io.Writer
-	Detaches() bool
 	CheckOutput(request submit.Request) error
 	Run(ctx context.Context, request submit.Request) (submit.Result, error)
 }
@@ -28,9 +27,9 @@ type Session struct {
 	ctx    context.Context
 	runner runner
 	jobs   []namedJob
-	// submitted counts the jobs so far, and temporaries the paths in tempDir.
-	submitted, temporaries int
-	tempDir                vfs.Path
+	// temporaries counts the paths in tempDir.
+	temporaries int
+	tempDir     vfs.Path
 }
 
 // Result is the outcome of a job.
@@ -44,9 +43,6 @@ type Result struct {
 // Run runs a job on the input paths and waits for it to succeed. For a job with
 // [NoOutput], output is "".
 func (s *Session) Run(job Step, inputs []string, output string) (Result, error) {
-	if s.submitted++; s.submitted > 1 && s.runner.Detaches() {
-		return Result{}, errDetached
-	}
 	request, err := s.request(job, inputs, output)
 	if err != nil {
 		return Result{}, cliflags.WrongCall(err)

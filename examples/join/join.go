@@ -15,7 +15,7 @@ var Driver = mrclient.Driver[Flags]{
 	Name:    "join",
 	Summary: "Join two tab-separated tables on their first column",
 	Usage:   "LEFT RIGHT OUT",
-	Jobs:    []mrclient.Program{job},
+	Jobs:    []mrclient.Program{job}, Detachable: true,
 	Run: func(s *mrclient.Session, flags Flags, args []string) error {
 		if len(args) != 3 {
 			return mrclient.ErrUsage

@@ -4,7 +4,6 @@
 package pi
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -39,9 +38,6 @@ func estimate(s *mrclient.Session, _ struct{}, args []string) error {
 	result, err := s.Run(count.With(points{maps, samples}), nil, "")
 	if err != nil {
 		return err
-	}
-	if len(result.Counters) == 0 {
-		return errors.New("the estimate is printed only when pi waits for its job: leave out --detach")
 	}
 	pi := big.NewRat(4*result.Counters[counterGroup][inside], int64(maps)*samples)
 	s.Printf("Estimated value of Pi is %s\n", pi.FloatString(20))

@@ -18,7 +18,7 @@ var Generate = mrclient.Driver[struct{}]{
 	Name:    "teragen",
 	Summary: "Write 100-byte rows for terasort, a file for each of mapreduce.job.maps",
 	Usage:   "ROWS OUT",
-	Jobs:    []mrclient.Program{generate},
+	Jobs:    []mrclient.Program{generate}, Detachable: true,
 	Run: func(s *mrclient.Session, _ struct{}, args []string) error {
 		if len(args) != 2 {
 			return mrclient.ErrUsage

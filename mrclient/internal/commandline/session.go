@@ -89,9 +89,6 @@ func (s *Session) Stdout() io.Writer {
 	return s.stdout
 }
 
-// Detaches reports whether Run returns as soon as a job is submitted.
-func (s *Session) Detaches() bool { return s.options.Detach }
-
 // CheckOutput refuses an output that Run would refuse.
 func (s *Session) CheckOutput(request submit.Request) error {
 	request.Overwrite = request.Overwrite || s.options.Overwrite

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/internal/mrid"
+	"github.com/spindle/spindle/internal/record"
 	"github.com/spindle/spindle/internal/vfs"
 	"github.com/spindle/spindle/mrclient/internal/submit"
 )
@@ -73,6 +74,9 @@ func (s summary) describeWork(row func(name, value string)) {
 	// Maps that generate their records read none.
 	if get(counters.MapInputRecords) > 0 || get(counters.MapOutputRecords) == 0 {
 		row("Input", count(get(counters.MapInputRecords), "record")+", "+size(get(counters.InputBytesRead)))
+	}
+	if bad := get(counters.BadRecords); bad > 0 && !s.output.IsZero() {
+		row("Skipped", count(bad, "bad record")+", kept in "+s.output.Join(record.BadFolder).Display())
 	}
 	written := get(counters.MapOutputRecords)
 	if s.Reduces > 0 {

@@ -73,9 +73,6 @@ func (r *Runner) FS() vfs.FS { return r.fs }
 // Stdout takes what the program prints.
 func (r *Runner) Stdout() io.Writer { return r.Printed }
 
-// Detaches is false: Run waits.
-func (r *Runner) Detaches() bool { return false }
-
 // CheckOutput refuses an output that Run would refuse.
 func (r *Runner) CheckOutput(request submit.Request) error {
 	request.Overwrite = request.Overwrite || r.overwrite
