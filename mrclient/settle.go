@@ -32,6 +32,8 @@ func settler(programs []Program) task.Settle {
 		var output string
 		if !spec.Output.IsZero() {
 			output = spec.Output.String()
+		} else if code, _, err := buildStep([]namedJob{job}, step); err == nil && code.writesOutput() {
+			return spec, c, fmt.Errorf("%s needs an output path, and the request has no Output", job.name)
 		}
 		fsys := vfs.New(c)
 		defer fsys.Close()
