@@ -79,7 +79,7 @@ func (b *badRecords) add(bad *record.CorruptError, raw string) error {
 
 func (b *badRecords) keep(kept keptRecord) error {
 	if b.file == nil {
-		file, err := b.task.attempt.CreateOutput(fmt.Sprintf("_bad/part-m-%05d.jsonl", b.task.Index()))
+		file, err := b.task.attempt.CreateOutput(fmt.Sprintf("%s/part-m-%05d.jsonl", record.BadFolder, b.task.Index()))
 		if err != nil {
 			return err
 		}

@@ -74,8 +74,8 @@ func Delimited(delimiter string) InputFormat[string] {
 	}
 }
 
-// KeyValue is a line, cut in two.
-type KeyValue struct{ Key, Value string }
+// KeyValue is a key and a value, as text.
+type KeyValue = Pair[string, string]
 
 // KeyValueLines cuts each line at its first tab, or at the text in
 // mapreduce.input.keyvaluelinerecordreader.key.value.separator. A line without

@@ -48,7 +48,6 @@ func customInput[R any](whole bool, open func(*Task, *Section) (func() (R, error
 			}
 			reader, section := &customReader[R]{Source: source, err: io.EOF}, &Section{Reader: source.Reader, source: source}
 			if section.Start, section.End = source.Bounds(); r.Length > 0 && section.Start < section.End {
-				t.file = r.File
 				reader.err = source.Parse(func() (err error) {
 					reader.next, err = open(t, section)
 					return err

@@ -12,7 +12,7 @@ import (
 	"github.com/spindle/spindle/mrclient/internal/typed"
 )
 
-// Pair is a record of a SequenceFile.
+// Pair is a record that has a key and a value.
 type Pair[K, V any] struct {
 	Key   K
 	Value V

@@ -97,12 +97,13 @@ func (s *splitReader[R]) openRange() {
 			return
 		}
 	}
-	s.task.file = vfs.Path{}
+	s.task.enterFile(r.File)
 	reader, err := s.format.open(s.task, r)
-	if s.err = err; err == nil {
-		s.current, s.length = reader, r.Length
-		s.task.file, s.task.offset = r.File, reader.Offset
+	if s.err = err; err != nil {
+		s.task.enterFile(vfs.Path{}) // the error names it
+		return
 	}
+	s.current, s.length, s.task.offset = reader, r.Length, reader.Offset
 }
 
 func (s *splitReader[R]) finishRange() {

@@ -20,8 +20,9 @@ type Task struct {
 	ctx     context.Context
 	attempt *task.Attempt
 	// file and offset locate a map's current record. offset is nil between files.
-	file   vfs.Path
-	offset func() int64
+	file      vfs.Path
+	shownFile string
+	offset    func() int64
 	// skip sets a map's current record aside as bad.
 	skip func(cause error) error
 	// collector takes a map's records if there is a shuffle.
@@ -57,11 +58,12 @@ func (t *Task) Index() int { return t.attempt.ID.Task.Index }
 
 // File is the path of the file that a map's current record came from: a plain
 // path for a local file, else a URI. It is empty in a reduce.
-func (t *Task) File() string {
-	if t.file.IsZero() {
-		return ""
+func (t *Task) File() string { return t.shownFile }
+
+func (t *Task) enterFile(file vfs.Path) {
+	if t.file, t.shownFile = file, ""; !file.IsZero() {
+		t.shownFile = file.Display()
 	}
-	return t.file.Display()
 }
 
 // Offset is where in File the current record starts, counted after decompression.

@@ -21,6 +21,9 @@ type Format struct {
 	Container bool
 }
 
+// SequenceFile is the one format with records of its own that jobs can read.
+var SequenceFile = Format{Description: "a SequenceFile"}
+
 // Identify recognises a format by the first bytes of a file. Every magic
 // number here is long or holds bytes that text does not, so that a line such
 // as "ORC,12" or "PK 7" stays text.
@@ -65,7 +68,7 @@ func Identify(head []byte) (Format, bool) {
 	case at(257, "ustar\x0000", "ustar  \x00"):
 		return container("a tar archive")
 	case at(0, "SEQ\x04", "SEQ\x05", "SEQ\x06"):
-		return records("a SequenceFile")
+		return SequenceFile, true
 	case at(0, "PAR1\x15"):
 		return records("a Parquet file")
 	case at(0, "ORC") && strings.Contains(text[:min(len(text), 16)], "\x00"):

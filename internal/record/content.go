@@ -183,8 +183,11 @@ func misnamed(format codec.Format) error {
 }
 
 func remedy(format codec.Format) string {
-	if format.Container {
+	switch {
+	case format.Container:
 		return "unpack it first"
+	case format == codec.SequenceFile:
+		return "read it with mrclient.SequenceFile or, in streaming, -inputformat SequenceFileAsTextInputFormat"
 	}
 	return "export it as text first"
 }

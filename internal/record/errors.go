@@ -7,6 +7,9 @@ import (
 	"github.com/spindle/spindle/internal/vfs"
 )
 
+// BadFolder, in a job's output, holds the bad records that it skipped.
+const BadFolder = "_bad"
+
 // CorruptError says that a file's content cannot be read as the job asks: it
 // is damaged, in another format or over a limit. Trying again would not help.
 type CorruptError struct {

@@ -30,6 +30,8 @@ func main() {
 		switch {
 		case line == "panic":
 			panic("the line asked for it")
+		case line == "bad":
+			return t.BadRecord(errors.New("the line says so"))
 		case line == "exit":
 			log.Fatal("the line asked for an exit")
 		case line == "huge error":
