@@ -83,6 +83,12 @@
       <artifactId>hadoop-streaming</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
+    <!-- Hadoop's distribution has this, but hadoop-common does not bring it. -->
+    <dependency>
+      <groupId>org.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.7.1</version>
+    </dependency>
   </dependencies>
 
   <build>
