@@ -17,7 +17,8 @@ func TestASizeMustFitBesideItsMaster(t *testing.T) {
 			t.Errorf("the maximum is %v, want %v", got, maximum)
 		}
 		err := b.cluster.CheckBeside(master, small)
-		if fits != (err == nil) || !fits && !(errors.Is(err, yarn.ErrInvalidResourceRequest) && strings.Contains(err.Error(), "holds 1024 MB and 1 vcore")) {
+		refused := errors.Is(err, yarn.ErrInvalidResourceRequest) && strings.Contains(err.Error(), "holds 1024 MB and 1 vcore")
+		if fits && err != nil || !fits && !refused {
 			t.Errorf("want fits=%t: %v", fits, err)
 		}
 	}
