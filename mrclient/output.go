@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/spindle/spindle/internal/codec"
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
 )
@@ -115,7 +116,7 @@ func (f *outputFile[K, V]) create() (err error) {
 	}
 	f.layers = []io.Closer{out}
 	if f.format.codec != nil {
-		if out, err = f.format.codec.NewWriter(out); err != nil {
+		if out, err = f.compressInto(out); err != nil {
 			return err
 		}
 		f.layers = []io.Closer{out, f.layers[0]}
@@ -124,6 +125,41 @@ func (f *outputFile[K, V]) create() (err error) {
 	f.records, err = f.format.open(f.task, &f.buffer)
 	return err
 }
+
+func (f *outputFile[K, V]) compressInto(stored io.Writer) (io.WriteCloser, error) {
+	if !f.buffer.frugal {
+		return f.format.codec.NewWriter(stored)
+	}
+	compressor, err := f.task.sharedCompressor(f.format.codec)
+	return joinedStreams{stored, compressor}, err
+}
+
+// sharedCompressor takes the job's one codec, or nil, for which it gives nil.
+func (t *Task) sharedCompressor(c *codec.Codec) (_ *codec.Compressor, err error) {
+	if c == nil {
+		return nil, nil
+	}
+	if t.compressor == nil {
+		t.compressor, err = c.NewCompressor()
+	}
+	return t.compressor, err
+}
+
+// joinedStreams makes each write a whole stream, and so keeps no state.
+type joinedStreams struct {
+	stored     io.Writer
+	compressor *codec.Compressor
+}
+
+func (j joinedStreams) Write(plain []byte) (int, error) {
+	stream, err := j.compressor.Compress(plain)
+	if err == nil {
+		_, err = j.stored.Write(stream)
+	}
+	return len(plain), err
+}
+
+func (joinedStreams) Close() error { return nil }
 
 // close is for success. After a failure the attempt releases the stored file.
 func (f *outputFile[K, V]) close() error {
@@ -150,8 +186,10 @@ func (f *outputFile[K, V]) blame(err error) error {
 type outputBuffer struct {
 	data []byte
 	size int
-	out  io.Writer
-	err  error
+	// frugal marks one of many files, which may not keep much more than size bytes.
+	frugal bool
+	out    io.Writer
+	err    error
 }
 
 // grownTo takes what appending to data gave.

@@ -140,6 +140,10 @@ func TestAnOutputThatCannotWorkIsRefusedBeforeSubmission(t *testing.T) {
 		return job
 	}
 	type named = mrclient.NamedOutput[int, int]
+	type stamped struct {
+		time.Time
+		Count int
+	}
 	plain, sequence := emittingOne(textOutput, 1, 1), mrclient.SequenceFileOutput()
 	for _, c := range []struct {
 		cause string
@@ -150,6 +154,8 @@ func TestAnOutputThatCannotWorkIsRefusedBeforeSubmission(t *testing.T) {
 		{"the output of the maps of emitting: the format writes records of (string, int)", reducing, []string{"--reduces=0"}},
 		{"cannot show a []string", emittingOne(textOutput, 1, []string{"a b"}), nil},
 		{"cannot show a *mrclient_test.receipt", emittingOne(textOutput, 1, &receipt{}), nil},
+		{"embeds time.Time", emittingOne(textOutput, 1, stamped{Count: 1}), nil},
+		{"embeds time.Time", emittingOne(jsonOutput, 1, []stamped{}), nil},
 		{"leave out the field parts", emittingOne(jsonOutput, 1, []byPointer{}), nil},
 		{"no Writable for mrclient_test.receipt", emittingOne(sequence, 1, receipt{}), nil},
 		{"no Writable for uint64", emittingOne(sequence, uint64(1), 1), nil},
@@ -239,6 +245,66 @@ func TestNamedOutputsComeFromMapsAndReduces(t *testing.T) {
 	}
 	if got := result.Counters["org.apache.hadoop.mapreduce.lib.output.MultipleOutputs"]; got["odd"] != 1 || got["total"] != 4 {
 		t.Errorf("counted %v", got)
+	}
+}
+
+func TestManyCompressedNamedFilesKeepTheirOwnRecords(t *testing.T) {
+	const folders, records = 12, 60_000
+	for format, reading := range map[*mrclient.OutputFormat]mrclient.InputFormat[mrclient.KeyValue]{
+		&textOutput: mrclient.KeyValueLines(), new(mrclient.SequenceFileOutput()): mrclient.SequenceFileAsText(),
+	} {
+		named := mrclient.NamedOutput[int, string]{Name: "named", Format: *format}
+		job := emitting(textOutput.Lazy(), func(t *mrclient.Task, _ func(int, int)) {
+			for i := range records {
+				named.EmitIn(t, strconv.Itoa(i%folders), i%folders, "a value of some length")
+			}
+		})
+		job.NamedOutputs = []mrclient.AnyNamedOutput{named}
+		written := toOut(compressKey+"=true", compressKey+".codec=zstd", compressKey+".type=BLOCK").Run(t, job)
+		counted := mrtest.Case{Dir: written.Dir, Args: []string{"out/*/named*", "counted"}, RunOnce: true}.Run(t, mrclient.Job[bool, int]{
+			Name: "counting", Combine: func(a, b int) int { return a + b },
+			Inputs: []mrclient.Input[bool, int]{mrclient.Read(reading, func(t *mrclient.Task, record mrclient.KeyValue, emit func(bool, int)) error {
+				emit(record.Key == filepath.Base(filepath.Dir(t.File())), 1)
+				return nil
+			})},
+		})
+		wantAnswer(t, counted, fmt.Sprint("true ", records))
+	}
+}
+
+// retried fails its first attempt after writing, and tells what it does.
+var retried = mrclient.Job[string, int]{
+	Name: "retried", NamedOutputs: []mrclient.AnyNamedOutput{oddLines},
+	Map: func(t *mrclient.Task, line string, emit func(string, int)) error {
+		attempt := t.ID()[len(t.ID())-1:]
+		oddLines.EmitIn(t, "attempt "+attempt, 0, strings.Repeat(line, 100_000))
+		emit(line, 1)
+		t.SetStatus("busy with " + line)
+		t.Logf("has mapped %s", line)
+		if attempt == "0" {
+			return errors.New("a passing fault")
+		}
+		return nil
+	},
+}
+
+func TestAFailedAttemptLeavesItsLogAndNoNamedFile(t *testing.T) {
+	expectParts(t, runInContainers(t, retried, map[string]string{"in": "x\n"}, "in"), "x\t1\n")
+	wantOutputFiles(t, mrtest.Result{Dir: "."}, "attempt 1/odd-m-00000", "part-r-00000")
+	var kept []byte
+	home := os.DirFS(os.Getenv("SPINDLE_HOME"))
+	err := fs.WalkDir(home, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err == nil && (filepath.Base(name) == "stderr" || filepath.Ext(name) == ".jhist") {
+			var content []byte
+			content, err = fs.ReadFile(home, name)
+			kept = append(kept, content...)
+		}
+		return err
+	})
+	for _, told := range []string{"_m_000000_0 has mapped x\n", "busy with x"} {
+		if err != nil || !strings.Contains(string(kept), told) {
+			t.Errorf("the logs and the history lack %q (%v)", told, err)
+		}
 	}
 }
 

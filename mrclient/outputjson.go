@@ -10,6 +10,7 @@ import (
 	"reflect"
 
 	"github.com/spindle/spindle/internal/task"
+	"github.com/spindle/spindle/mrclient/internal/typed"
 )
 
 type jsonWriter[K, V any] struct {
@@ -52,8 +53,10 @@ func (*jsonWriter[K, V]) Close() error { return nil }
 // checkJSON refuses a type that encoding/json would fail on, or write with
 // fields missing.
 func checkJSON(t reflect.Type, seen map[reflect.Type]bool) error {
-	methods := reflect.PointerTo(t)
-	if seen[t] || methods.Implements(reflect.TypeFor[json.Marshaler]()) || methods.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+	if marshals(reflect.PointerTo(t)) {
+		return typed.CheckEmbedded(t, marshals)
+	}
+	if seen[t] {
 		return nil
 	}
 	seen[t] = true
@@ -76,6 +79,10 @@ func checkJSON(t reflect.Type, seen map[reflect.Type]bool) error {
 		}
 	}
 	return nil
+}
+
+func marshals(t reflect.Type) bool {
+	return t.Implements(reflect.TypeFor[json.Marshaler]()) || t.Implements(reflect.TypeFor[encoding.TextMarshaler]())
 }
 
 var errNotUTF8 = task.Failure{Cause: errors.New("a string is not UTF-8, which JSON cannot hold: " +

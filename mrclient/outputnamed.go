@@ -14,6 +14,8 @@ import (
 
 const (
 	namedBufferSize = 64 << 10
+	// roomyFiles is how many may have a compressor of their own, which takes megabytes.
+	roomyFiles = 8
 	// namedGroup counts each named output's records, as Hadoop can.
 	namedGroup = "org.apache.hadoop.mapreduce.lib.output.MultipleOutputs"
 	// maxNameElement leaves room for the task's number and a suffix within the
@@ -81,7 +83,8 @@ func (o NamedOutput[K, V]) start(t *Task, folder string) (*outputFile[K, V], err
 		return nil, err
 	}
 	file := &outputFile[K, V]{
-		task: t, format: format, name: t.fileName(base), buffer: outputBuffer{size: namedBufferSize},
+		task: t, format: format, name: t.fileName(base),
+		buffer:  outputBuffer{size: namedBufferSize, frugal: len(t.named.files) >= roomyFiles},
 		written: Counter{t.attempt.Counters.Counter(counters.ID{Group: namedGroup, Name: o.Name})},
 	}
 	t.named.add(namedPlace{folder, o.Name}, file)

@@ -19,7 +19,7 @@ func openText[K, V any](separator string) (openWriter[K, V], error) {
 	values, valueErr := typed.TextFor[V](separator, true)
 	keys, keyErr := typed.TextFor[K](separator, values.Empty())
 	if err := cmp.Or(keyErr, valueErr); err != nil {
-		return nil, fmt.Errorf("%w: use JSONLinesOutput, or give the type a String method", err)
+		return nil, err
 	}
 	if keys.Empty() || values.Empty() {
 		separator = ""

@@ -34,7 +34,15 @@ func openSequenceFile[K, V any](c *conf.Conf, compression *codec.Codec) (openWri
 		// No input can hold this, and yet a task's attempts write the same bytes.
 		digest := sha256.Sum256(fmt.Append(nil, t.attempt.ID.Task, t.attempt.Job.Spec.SubmitTime.UnixNano()))
 		copy(header.Sync[:], digest[:])
-		file, err := seqfile.NewWriter(out, header, conf.SequenceFileBlockSize.Get(c))
+		compressor, err := t.sharedCompressor(header.Codec)
+		if err != nil {
+			return nil, err
+		}
+		blockSize := conf.SequenceFileBlockSize.Get(c)
+		if out.frugal {
+			blockSize = min(blockSize, int64(out.size))
+		}
+		file, err := seqfile.NewWriter(out, header, compressor, blockSize)
 		return &sequenceFileWriter[K, V]{file: file, keys: keys, values: values}, err
 	}, cmp.Or(keyErr, valueErr)
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/spindle/spindle/internal/codec"
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
 	"github.com/spindle/spindle/internal/task"
@@ -28,6 +29,8 @@ type Task struct {
 	// collector takes a map's records if there is a shuffle.
 	collector task.Collector
 	named     namedFiles
+	// compressor serves all the files that compress piece by piece.
+	compressor *codec.Compressor
 	// outputErr is the first error in writing a file of the output.
 	outputErr error
 	// readLimit, if not 0, ends each range of input after so many records.

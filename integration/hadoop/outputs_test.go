@@ -46,6 +46,27 @@ func writeRecords[K, V any](t *testing.T, format mrclient.OutputFormat, records 
 	return parts[0]
 }
 
+// writeLastOfMany writes lines to a named file that shares its compressor.
+func writeLastOfMany(t *testing.T, lines []string, flags ...string) string {
+	t.Helper()
+	named := mrclient.NamedOutput[string, struct{}]{Name: "named"}
+	result := mrtest.Case{Args: append(flags, "out")}.Run(t, mrclient.Job[int, int]{
+		Name: "write", MapOnly: true, NamedOutputs: []mrclient.AnyNamedOutput{named},
+		Inputs: []mrclient.Input[int, int]{mrclient.Generate(1, func(t *mrclient.Task, _ int, _ func(int, int)) error {
+			for i := range 20 {
+				named.EmitIn(t, fmt.Sprint(i), "", struct{}{})
+			}
+			for _, line := range lines {
+				named.Emit(t, line, struct{}{})
+			}
+			return nil
+		})},
+	})
+	files, err := filepath.Glob(filepath.Join(result.Dir, "out", "named-*"))
+	must(t, err)
+	return files[0]
+}
+
 // readRecords gives a file's records as sorted lines, read in several splits.
 func readRecords[R any](t *testing.T, format mrclient.InputFormat[R], file string, show func(R) string) []string {
 	t.Helper()
@@ -126,6 +147,7 @@ func TestHadoopReadsOurOutputAndWeReadItsSequenceFiles(t *testing.T) {
 		}
 		files = append(files,
 			exchanged{name: "text " + name, file: writeRecords(t, mrclient.TextOutput(), records, flags()...), text: strings.Join(lines, "\n") + "\n"},
+			exchanged{name: "named text " + name, file: writeLastOfMany(t, lines, flags()...), text: strings.Join(lines, "\n") + "\n"},
 			exchanged{name: "no text " + name, file: writeRecords(t, mrclient.TextOutput(), records[:0], flags()...)})
 	}
 	var paths []string

@@ -48,7 +48,11 @@ func describe(h seqfile.Header) string {
 func write(tb testing.TB, h seqfile.Header, blockSize int64, records ...pair) []byte {
 	tb.Helper()
 	var file bytes.Buffer
-	w, err := seqfile.NewWriter(&file, h, blockSize)
+	var compressor *codec.Compressor
+	if h.Codec != nil {
+		compressor, _ = h.Codec.NewCompressor()
+	}
+	w, err := seqfile.NewWriter(&file, h, compressor, blockSize)
 	for _, r := range records {
 		err = errors.Join(err, w.Write([]byte(r.key), []byte(r.value)))
 	}

@@ -39,19 +39,15 @@ type Writer struct {
 	scratch   []byte
 }
 
-// NewWriter writes the header to out, which should buffer. If the header asks
-// for blocks, each gathers blockSize bytes of keys and values.
-func NewWriter(out io.Writer, h Header, blockSize int64) (w *Writer, err error) {
-	w = &Writer{out: out, mark: h.mark()}
-	if h.Codec != nil {
-		if w.compressor, err = h.Codec.NewCompressor(); err != nil {
-			return nil, err
-		}
-		if h.Blocks {
-			w.blockSize = int(min(max(blockSize, 1), maxWritten))
-		}
+// NewWriter writes the header to out, which should buffer. The compressor is
+// of the header's codec, or nil like it, and may serve other writers too. If
+// the header asks for blocks, each gathers blockSize bytes of keys and values.
+func NewWriter(out io.Writer, h Header, compressor *codec.Compressor, blockSize int64) (*Writer, error) {
+	w := &Writer{out: out, mark: h.mark(), compressor: compressor}
+	if h.Blocks {
+		w.blockSize = int(min(max(blockSize, 1), maxWritten))
 	}
-	_, err = out.Write(h.encode())
+	_, err := out.Write(h.encode())
 	return w, err
 }
 

@@ -31,13 +31,31 @@ func TextFor[T any](separator string, endsLine bool) (*Text[T], error) {
 		receiver, methods = func() any { return text.held }, t
 	}
 	if text.byMethod = textMethod(methods, receiver); text.byMethod != nil {
-		return text, nil
+		return text, CheckEmbedded(t, func(embedded reflect.Type) bool { return textMethod(embedded, nil) != nil })
 	}
 	var err error
 	if text.layout, err = layoutOf(t, false); err != nil {
-		return text, fmt.Errorf("text output cannot show a %s, which is not a string, []byte, number or boolean, or a struct or array of those", t)
+		return text, fmt.Errorf("text output cannot show a %s, which is not a string, []byte, number or boolean, or a struct or array of those: "+
+			"use JSONLinesOutput, or give the type a String method", t)
 	}
 	return text, nil
+}
+
+// CheckEmbedded refuses a struct that may have the method that writes it from
+// one of several fields, so that the others would be left out.
+func CheckEmbedded(t reflect.Type, writesItself func(reflect.Type) bool) error {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct || t.NumField() < 2 {
+		return nil
+	}
+	for member := range t.Fields() {
+		if member.Anonymous && (writesItself(member.Type) || writesItself(reflect.PointerTo(member.Type))) {
+			return fmt.Errorf("%s embeds %s, whose methods would write that field alone: give the field a name", t, member.Type)
+		}
+	}
+	return nil
 }
 
 func textMethod(methods reflect.Type, receiver func() any) func(dst []byte) ([]byte, error) {
