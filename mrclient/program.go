@@ -22,6 +22,7 @@ type program struct {
 	name, summary, usage string
 	jobs                 []namedJob
 	detachable           bool
+	isDriver             bool
 	// bind declares the program's flags, and returns what runs once they are parsed.
 	bind func(flags *pflag.FlagSet) (func(s *Session, args []string) error, error)
 }
@@ -171,7 +172,7 @@ type Driver[F any] struct {
 var ErrUsage = cliflags.WrongCall(errors.New("wrong arguments"))
 
 func (d Driver[F]) program() program {
-	p := program{name: d.Name, summary: d.Summary, usage: d.Usage, detachable: d.Detachable}
+	p := program{isDriver: true, name: d.Name, summary: d.Summary, usage: d.Usage, detachable: d.Detachable}
 	for _, job := range d.Jobs {
 		p.jobs = append(p.jobs, job.program().jobs...)
 	}

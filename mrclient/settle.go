@@ -46,23 +46,27 @@ func settler(programs []Program) task.Settle {
 	}
 }
 
+// calledJob refuses a Driver's name even if one of its jobs shares it: the
+// caller means the Driver, and that job would run without the parameters that Run gives it.
 func calledJob(programs []Program, name string) (namedJob, error) {
-	var all, ofDriver []string
+	var names []string
 	for _, p := range programs {
 		described := p.program()
+		if described.isDriver && described.name == name {
+			return namedJob{}, fmt.Errorf("%s is a Driver, which runs only from its own command line; "+
+				"a job that it lists can be submitted alone, if that job has a name and flags of its own", name)
+		}
 		for _, job := range described.jobs {
 			if job.name == name {
 				return job, nil
 			}
-			if all = append(all, job.name); described.name == name {
-				ofDriver = append(ofDriver, job.name)
+			if !described.isDriver || job.name != described.name {
+				names = append(names, job.name)
 			}
 		}
 	}
-	if ofDriver != nil {
-		return namedJob{}, fmt.Errorf("%s is a Driver, which runs only from its own command line; submit its jobs one by one: %q", name, ofDriver)
-	}
-	return namedJob{}, fmt.Errorf("this executable has no job named %q; it has %q", name, slices.Sorted(slices.Values(all)))
+	slices.Sort(names)
+	return namedJob{}, fmt.Errorf("this executable has no job named %q; it has %q", name, names)
 }
 
 // withFlags takes the job's own flags, and none of those that every job has.

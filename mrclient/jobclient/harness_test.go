@@ -83,7 +83,9 @@ func TestMain(m *testing.M) {
 	if os.Getenv("FORGET_MAIN") != "" {
 		return
 	}
-	mrclient.ServeRole(mrclient.Driver[struct{}]{Name: "both", Jobs: []mrclient.Program{echo, tagged}})
+	namesake := echo
+	namesake.Name = "both"
+	mrclient.ServeRole(mrclient.Driver[struct{}]{Name: "both", Jobs: []mrclient.Program{echo, tagged, namesake}})
 	goleak.VerifyTestMain(m)
 }
 
