@@ -24,7 +24,13 @@ func (h *heap) take(size int) []byte {
 	return h.chunk[start:h.used:h.used]
 }
 
+func (h *heap) keep(content []byte) []byte {
+	kept := h.take(len(content))
+	copy(kept, content)
+	return kept
+}
+
 func (h *heap) text(content []byte) string {
-	kept := append(h.take(len(content))[:0], content...)
+	kept := h.keep(content)
 	return unsafe.String(unsafe.SliceData(kept), len(kept))
 }

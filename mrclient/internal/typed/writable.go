@@ -142,7 +142,7 @@ func (w *Writable[T]) Parse(raw []byte) (v T, ok bool) {
 	case k == kindString:
 		*(*string)(p) = w.heap.text(value.Content)
 	case k == kindBytes:
-		*(*[]byte)(p) = append(w.heap.take(len(value.Content))[:0], value.Content...)
+		*(*[]byte)(p) = w.heap.keep(value.Content)
 	case k == kindBool:
 		*(*bool)(p) = value.Number != 0
 	case k == kindFloat32:
