@@ -3,6 +3,7 @@ package mrclient
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spindle/spindle/internal/conf"
@@ -61,17 +62,32 @@ func Lines() InputFormat[string] {
 	}
 }
 
-// Delimited reads text whose records end in delimiter, and leaves that off.
+// Delimited reads text whose records end in delimiter, and leaves that off. A
+// record that holds the delimiter with CRLF or CR in place of LF is bad.
 func Delimited(delimiter string) InputFormat[string] {
 	if delimiter == "" {
 		return unusable[string](errors.New("the delimiter of Delimited is empty: give one, or use Lines"))
 	}
-	return InputFormat[string]{
+	exact := InputFormat[string]{
 		split: splitAs(record.Layout{Delimiter: delimiter}),
 		open: func(t *Task, r record.Range) (recordReader[string], error) {
 			return record.OpenDelimited(t.attempt.Job.FS, t.attempt.Job.Conf, r, delimiter)
 		},
 	}
+	// Saved with other line ends, a file may never match, and pass for one record.
+	resaved := []string{strings.ReplaceAll(delimiter, "\n", "\r\n"), strings.ReplaceAll(delimiter, "\n", "\r")}
+	if strings.Contains(resaved[0], delimiter) {
+		return exact
+	}
+	return Parsed(exact, func(text string) (string, error) {
+		for _, other := range resaved {
+			if strings.Contains(text, other) {
+				return "", fmt.Errorf("the file has %q where the delimiter is %q: convert its line ends, or, if that is data, use Lines and set %s",
+					other, delimiter, conf.RecordDelimiter.Name())
+			}
+		}
+		return text, nil
+	})
 }
 
 // KeyValue is a key and a value, as text.

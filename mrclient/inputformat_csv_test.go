@@ -29,6 +29,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"UTF-16":         {input: utf16Of(salesCSV)},
 		"empty rows":     {input: "\n,\n" + salesCSV + " \n,\n\"\",\"\"\n"},
 		"other columns":  {input: "\" UNIT_PRICE \",,Item,\n 1.5 ,x,\"nut, \nbolt\",\n2e1,y,saw,"},
+		"spaced":         {input: "unit price, \"item\"\n1.5, \"nut, \nbolt\"\n20, saw"},
 		"Excel's sep":    {input: "sep=;\nitem;unit price\n\"nut, \nbolt\";1.5\nsaw;20"},
 		"semicolons":     {"item;unit price\n\"nut, \nbolt\";1.5\nsaw;20", mrclient.CSVOptions{Separator: ';'}},
 		"title, skipped": {"Sales, \"May\n\n" + salesCSV, mrclient.CSVOptions{SkipLines: 1}},
@@ -107,14 +108,15 @@ func TestCellsAreDecodedByType(t *testing.T) {
 		return fmt.Sprintln(e.When.UTC().Format(time.DateTime), e.Host, e.OK, e.Level, size)
 	})
 	const header = "at,host,ok,level,bytes\n"
-	wantRecords(t, mrtest.Run(t, job, header+"2024-01-31,::1,TRUE,-010,7\n2024-02-01 10:00:00,::2,0,1,\n2024-02-02T10:00:00.5+02:00,::3,false,2,0\n"),
+	wantRecords(t, mrtest.Run(t, job, header+"2024-01-31,::1,TRUE,-010,7\n2024-02-01 10:00:00,::2,0,1.0,\n2024-02-02T10:00:00.5+02:00,::3,false,2,0\n"),
 		`2024-01-31 00:00:00 ::1 true -10 7\n`, `2024-02-01 10:00:00 ::2 false 1 none\n`, `2024-02-02 08:00:00 ::3 false 2 0\n`)
 	for row, cause := range map[string]string{
-		"01/02/2024,::1,1,1,1":   `at is "01/02/2024": write the time like 2024-01-31`,
-		"2024-01-31,,1,1,1":      "Host is empty",
-		"2024-01-31,::1,yes,1,1": `OK is "yes"`,
-		"2024-01-31,::1,1,128,1": "does not fit in int8",
-		"2024-01-31,::1,1,1,-1":  `Bytes is "-1"`,
+		"01/02/2024,::1,1,1,1":     `at is "01/02/2024": write the time like 2024-01-31`,
+		"2024-01-31,,1,1,1":        "Host is empty",
+		"2024-01-31,::1,yes,1,1":   `OK is "yes"`,
+		"2024-01-31,::1,1,128,1":   "does not fit in int8",
+		"2024-01-31,::1,1,1.000,1": `Level is "1.000"`,
+		"2024-01-31,::1,1,1,-1":    `Bytes is "-1"`,
 	} {
 		wantRefusal(t, job, header+row, nil, cause)
 	}

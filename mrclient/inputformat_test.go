@@ -60,8 +60,9 @@ func splitsOf(size int) string {
 	return fmt.Sprint("-Dmapreduce.input.fileinputformat.split.maxsize=", size)
 }
 
-func TestDelimitedInputIgnoresTheConfiguredDelimiter(t *testing.T) {
+func TestDelimited(t *testing.T) {
 	wantRecords(t, mrtest.Run(t, printing(mrclient.Delimited("\n\n")), "a\nb\n\nc", splitsOf(2), "-Dtextinputformat.record.delimiter=b"), `a\nb`, "c")
+	wantRefusal(t, printing(mrclient.Delimited("\n\n")), "a\r\nb\r\n\r\nc", nil, `byte 0: the file has "\r\n\r\n" where the delimiter is "\n\n"`)
 	wantRefusal(t, printing(mrclient.Delimited("")), "a", nil, "delimiter of Delimited is empty")
 }
 

@@ -5,8 +5,10 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/spindle/spindle/internal/conf"
@@ -51,6 +53,8 @@ type Rows struct {
 	lineParser
 	dialect   Dialect
 	separator string
+	// spaced is set if the header has a space after each separator, as "a, b" does.
+	spaced bool
 	// first is the header, or the first row if there is none.
 	first []string
 	place CorruptError // of first
@@ -82,7 +86,7 @@ func OpenRows(fsys vfs.FS, c *conf.Conf, r Range, d Dialect) (*Rows, error) {
 
 // readFirst reads up to the first row, and refuses one that shows a mistake.
 func (r *Rows) readFirst() error {
-	r.dataStart = 1 << 62
+	r.dataStart = math.MaxInt64
 	for r.nextLine() {
 		// Excel takes such a line to name the separator.
 		if named, is := strings.CutPrefix(r.raw, "sep="); is && r.line == 1 && utf8.RuneCountInString(named) == 1 {
@@ -95,6 +99,8 @@ func (r *Rows) readFirst() error {
 		if r.line <= int64(r.dialect.SkipLines) {
 			continue
 		}
+		separators := strings.Count(r.raw, r.separator)
+		r.spaced = !r.dialect.NoHeader && !unicode.IsSpace(r.dialect.Separator) && separators > 0 && separators == strings.Count(r.raw, r.separator+" ")
 		fields, err := r.parseRow()
 		if err == nil && blank(fields) {
 			continue
@@ -169,7 +175,7 @@ func (r *Rows) parseRow() ([]string, error) {
 	if r.dialect.NoQuotes || !strings.Contains(r.raw, `"`) {
 		return r.cutFields(), nil
 	}
-	spansLines := endsInQuotes(r.raw, r.separator, false)
+	spansLines := r.endsInQuotes(r.raw, false)
 	if spansLines {
 		if err := r.joinLines(); err != nil {
 			return nil, err
@@ -179,6 +185,7 @@ func (r *Rows) parseRow() ([]string, error) {
 		r.parser = csv.NewReader(&r.quoted)
 		r.parser.Comma, r.parser.FieldsPerRecord = r.dialect.Separator, -1
 	}
+	r.parser.TrimLeadingSpace = r.spaced
 	fields, err := r.parser.Read()
 	if syntax, is := errors.AsType[*csv.ParseError](err); is {
 		r.parser = nil // it may hold the rest of the row
@@ -199,9 +206,16 @@ func (r *Rows) cutFields() []string {
 	fields, rest := r.slab[:count:count], r.raw
 	r.slab = r.slab[count:]
 	for i := range fields {
-		fields[i], rest, _ = strings.Cut(rest, r.separator)
+		fields[i], rest, _ = strings.Cut(r.trim(rest), r.separator)
 	}
 	return fields
+}
+
+func (r *Rows) trim(text string) string {
+	if r.spaced {
+		return strings.TrimLeftFunc(text, unicode.IsSpace)
+	}
+	return text
 }
 
 // joinLines adds lines to the current one until its quotes are closed.
@@ -221,7 +235,7 @@ func (r *Rows) joinLines() error {
 		}
 		row.WriteByte('\n')
 		row.WriteString(line)
-		inside = endsInQuotes(line, r.separator, true)
+		inside = r.endsInQuotes(line, true)
 	}
 	r.raw = row.String()
 	return nil
@@ -235,10 +249,10 @@ func (r *Rows) unclosed(how string) error {
 
 // endsInQuotes reports whether a line leaves a field open. Only a quote at a
 // field's start opens it.
-func endsInQuotes(line, separator string, inside bool) bool {
-	for more := true; more; _, line, more = strings.Cut(line, separator) {
+func (r *Rows) endsInQuotes(line string, inside bool) bool {
+	for more := true; more; _, line, more = strings.Cut(line, r.separator) {
 		if !inside {
-			line, inside = strings.CutPrefix(line, `"`)
+			line, inside = strings.CutPrefix(r.trim(line), `"`)
 		}
 		for inside {
 			var closed bool

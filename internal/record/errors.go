@@ -7,7 +7,7 @@ import (
 	"github.com/spindle/spindle/internal/vfs"
 )
 
-// BadFolder, in a job's output, holds the bad records that it skipped.
+// BadFolder is where in its output a job keeps the bad records that it skipped.
 const BadFolder = "_bad"
 
 // CorruptError says that a file's content cannot be read as the job asks: it

@@ -337,7 +337,7 @@ func fuzzRanges(f *testing.F, open func(knob uint8) opener, seeds ...string) {
 func FuzzRows(f *testing.F) {
 	fuzzRanges(f, func(knob uint8) opener {
 		return rowsOf(conf.New(), Dialect{Separator: ',', OneLineRows: knob&1 != 0, NoHeader: knob&2 != 0, NoQuotes: knob&4 != 0, SkipLines: int(knob >> 7)})
-	}, "a,b\n\"1\n2\",\"\"\"\"\n", "sep=;\r\na;b\r\n1;\"2\r\n3;4", "\ufeff\n,\n1,2\n3")
+	}, "a,b\n\"1\n2\",\"\"\"\"\n", "sep=;\r\na;b\r\n1;\"2\r\n3;4", "\ufeff\n,\n1,2\n3", "", "a, b\n1, \"2\n\"")
 }
 
 func FuzzJSONLines(f *testing.F) {

@@ -71,14 +71,17 @@ func setBool(p unsafe.Pointer, cell string) (err error) {
 	return nil
 }
 
+// digits drops the ".0" that pandas gives whole numbers. "1.000" may mean a thousand, and stays.
+func digits(cell string) string { return strings.TrimSuffix(strings.TrimSpace(cell), ".0") }
+
 func setInt[T int | int8 | int16 | int32 | int64](p unsafe.Pointer, cell string) error {
-	n, err := strconv.ParseInt(strings.TrimSpace(cell), 10, 8*int(unsafe.Sizeof(T(0))))
+	n, err := strconv.ParseInt(digits(cell), 10, 8*int(unsafe.Sizeof(T(0))))
 	*(*T)(p) = T(n)
 	return badNumber[T](err, "1234")
 }
 
 func setUint[T uint | uint8 | uint16 | uint32 | uint64](p unsafe.Pointer, cell string) error {
-	n, err := strconv.ParseUint(strings.TrimSpace(cell), 10, 8*int(unsafe.Sizeof(T(0))))
+	n, err := strconv.ParseUint(digits(cell), 10, 8*int(unsafe.Sizeof(T(0))))
 	*(*T)(p) = T(n)
 	return badNumber[T](err, "1234")
 }
