@@ -74,7 +74,10 @@ func Resolve(c *conf.Conf, text string) (Path, error) {
 // ResolveLocal is Resolve for which a path with no scheme is on the local disk.
 func ResolveLocal(c *conf.Conf, text string) (Path, error) {
 	if !hasScheme(text) {
-		c = conf.New()
+		dir := conf.JobWorkingDir.Written(c)
+		if c = conf.New(); strings.HasPrefix(dir, string(Local)+":") {
+			conf.JobWorkingDir.Set(c, dir)
+		}
 	}
 	return Resolve(c, text)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
 )
 
@@ -69,6 +70,16 @@ func (c *combiner) compare(a, b entry) int {
 	return bytes.Compare(aValue, bValue)
 }
 
+// combineFraming is the reducer's, as in Hadoop. But unless that says otherwise,
+// keys keep the fields that the mapper gave them, and so their order and partition.
+func combineFraming(c *conf.Conf) framing {
+	f := reduceFraming
+	if !f.keyFields.IsSet(c) && f.output.Get(c) == mapFraming.output.Get(c) {
+		f.keyFields = mapFraming.keyFields
+	}
+	return f
+}
+
 func (c *combiner) flush() error {
 	if c.launcher.err == nil && len(c.entries) > 0 {
 		c.launcher.err = c.pipeBatch()
@@ -80,7 +91,7 @@ func (c *combiner) flush() error {
 func (c *combiner) pipeBatch() error {
 	slices.SortFunc(c.entries, c.compare)
 	var written int64
-	program, err := c.launcher.start(c.spec.Combiner, reduceFraming, func(key, value []byte) {
+	program, err := c.launcher.start(c.spec.Combiner, combineFraming(c.launcher.attempt.Job.Conf), func(key, value []byte) {
 		written++
 		c.emit(key, value)
 	})

@@ -1,0 +1,56 @@
+package integration
+
+import (
+	"os"
+	"slices"
+	"testing"
+)
+
+func streamingArgs(flags []string, more ...string) []string {
+	return slices.Concat([]string{"streaming", "-input", "in", "-output", "out", "--json"}, flags, more)
+}
+
+func TestStreamingFromTheCommandLine(t *testing.T) {
+	for name, flags := range map[string][]string{"uber": nil, "containers": notUber} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSandbox(t)
+			s.write("in/a", "b a\nthe b\n")
+			s.write("stop", "the\n")
+			s.write("my map.sh", "#!/bin/sh\necho reporter:counter:Mine,$WHAT,1 >&2\ntr ' ' '\\n' | grep -vxf stop.txt\n")
+			args := streamingArgs(flags, "-files", "my map.sh,stop#stop.txt", "-cmdenv", "WHAT=maps", "-mapper", "'my map.sh'", "-reducer", "awk '{ print NR, $1 }'")
+			result := s.run(args...).result()
+			s.wantOutput("out", "1 a\t\n2 b\t\n3 b\t\n")
+			if names := s.list(s.path("out")); names[1] != "part-00000" || result.Counters["Mine"]["maps"] != 1 || result.Uber != (flags == nil) {
+				t.Errorf("wrote %q, with the result %+v", names, result)
+			}
+			s.start(args...).exits(2).says("--overwrite")
+			s.start(append(args, "-libjars", "a.jar")...).exits(2).says("-libjars is not supported")
+			s.start(streamingArgs(flags, "--overwrite", "-mapper", "sh -c 'echo $0 >&2; exit 3' boom")...).exits(1).says("exit status 3: boom", s.path("in/a"))
+			s.wantTidyHome()
+		})
+	}
+}
+
+func TestAStreamingScriptsChildrenEndWithItsTask(t *testing.T) {
+	stuck := []string{"-mapper", `sh -c 'trap "" TERM; sleep 600 & sleep 600'`}
+	for name, flags := range map[string][]string{"uber": nil, "containers": notUber} {
+		t.Run("killed "+name, func(t *testing.T) {
+			t.Parallel()
+			s := newSandbox(t)
+			s.write("in/a", "a\n")
+			run := s.start(streamingArgs(flags, stuck...)...)
+			eventually(t, "the script has a child", func() bool { return slices.Contains(s.processes(), "sleep 600") })
+			run.signal(os.Interrupt).exits(1).says("was killed")
+			s.wantNoProcess()
+		})
+		t.Run("timed out "+name, func(t *testing.T) {
+			t.Parallel()
+			s := newSandbox(t)
+			s.write("in/a", "a\n")
+			limits := defines("mapreduce.task.timeout=300", "mapreduce.map.maxattempts=2")
+			s.start(streamingArgs(slices.Concat(flags, limits), stuck...)...).exits(1).says("timed out", "mapreduce.task.timeout")
+			s.wantNoProcess()
+		})
+	}
+}
