@@ -4,15 +4,20 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"strconv"
 
 	"github.com/spindle/spindle/internal/cliflags"
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/record"
 	"github.com/spindle/spindle/internal/staging"
+	"github.com/spindle/spindle/internal/vfs"
 )
 
 // Chain runs jobs in turn, each on the output of the one before, and returns
 // the last one's result. An output that is in the way is refused at the start.
+// The bad records of the Nth job before the last are kept in the output's _bad/job-N.
 func (s *Session) Chain(inputs []string, output string, first Step, rest ...Step) (Result, error) {
 	if output != "" { // else the last job has none
 		whole, err := s.request(first, inputs, output)
@@ -24,6 +29,7 @@ func (s *Session) Chain(inputs []string, output string, first Step, rest ...Step
 		}
 	}
 	job := first
+	var betweens []string
 	for _, next := range rest {
 		between, err := s.TempPath()
 		if err != nil {
@@ -33,8 +39,52 @@ func (s *Session) Chain(inputs []string, output string, first Step, rest ...Step
 			return result, err
 		}
 		job, inputs = next, []string{between}
+		betweens = append(betweens, between)
 	}
-	return s.Run(job, inputs, output)
+	result, err := s.Run(job, inputs, output)
+	for i := 0; i < len(betweens) && err == nil && output != ""; i++ {
+		if err = s.keepBadRecords(i+1, betweens[i], output); err != nil {
+			err = fmt.Errorf("the output is complete, but the bad records of job %d could not be put in it: %w", i+1, err)
+		}
+	}
+	return result, err
+}
+
+// keepBadRecords saves what a chain's job skipped from going with its temporary output.
+func (s *Session) keepBadRecords(number int, between, output string) error {
+	fsys := s.runner.FS()
+	dirs, err := resolveAll(s.runner.Conf(), []string{between, output})
+	if err != nil {
+		return err
+	}
+	files, err := fsys.List(dirs[0].Join(record.BadFolder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	kept := dirs[1].Join(record.BadFolder, fmt.Sprint("job-", number))
+	for _, file := range files {
+		if err := copyFile(fsys, file, kept.Join(file.Path.Base())); err != nil {
+			return err
+		}
+	}
+	s.Printf("The bad records of job %d are now in %s\n", number, kept.Display())
+	return nil
+}
+
+func copyFile(fsys vfs.FS, from vfs.Info, to vfs.Path) error {
+	source, err := fsys.Open(from.Path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := fsys.Create(to, from.Mode.Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
 }
 
 // TempPath names a new output for a job. It lies beside the staging folder,
@@ -64,7 +114,8 @@ func (s *Session) removeTemporaries() error {
 // ReadLines returns the lines of a job's output, or of any file, folder or
 // glob. It holds them all in memory, so it is for small results.
 func (s *Session) ReadLines(path string) ([]string, error) {
-	fsys, c := s.runner.FS(), s.runner.Conf()
+	fsys, c := s.runner.FS(), s.runner.Conf().Clone()
+	conf.RecordDelimiter.Set(c, "") // which is about a job's input
 	patterns, err := resolveAll(c, []string{path})
 	if err != nil {
 		return nil, err
