@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	partName       = "part"
 	partBufferSize = 256 << 10
 	// countEvery is how many records are written between updates of the counter.
 	countEvery = 1024
@@ -21,6 +20,9 @@ const (
 func (c *code[K, V]) checkOutputs(configuration *conf.Conf) error {
 	if !c.writesOutput() {
 		return nil
+	}
+	if err := checkOutputName(conf.OutputBaseName.Get(configuration)); err != nil {
+		return fmt.Errorf("%s %w", conf.OutputBaseName.Name(), err)
 	}
 	check, source := c.Reducer.checkFormat, "reduces"
 	if conf.JobReduces.Get(configuration) == 0 {
@@ -52,11 +54,10 @@ func writePart[K, V any](t *Task, format OutputFormat, counter counters.ID, run 
 	if err != nil {
 		return err
 	}
-	id := t.attempt.ID.Task
-	file := &outputFile[K, V]{task: t, format: bound, name: t.fileName(partName), written: Counter{written}}
+	file := &outputFile[K, V]{task: t, format: bound, name: t.fileName(conf.OutputBaseName.Get(t.attempt.Job.Conf)), written: Counter{written}}
 	file.buffer.size = partBufferSize
 	if format.oldNames {
-		file.name = fmt.Sprintf("%s-%05d", partName, id.Index)
+		file.name = fmt.Sprintf("part-%05d", t.Index())
 	}
 	if !format.lazy && !file.open() {
 		return t.outputErr

@@ -374,3 +374,16 @@ func TestNoAllocationForEachRecordEmitted(t *testing.T) {
 	shuffled.Combine = func(a, b int) int { return a + b }
 	mrtest.Case{Args: []string{"out"}, RunOnce: true}.Run(t, shuffled)
 }
+
+func TestTheBaseNameOfPartFiles(t *testing.T) {
+	const baseName = "-Dmapreduce.output.basename="
+	job := emittingOne(mrclient.TextOutput(), "a", 1)
+	result := toOut(baseName+"sales").Run(t, job)
+	wantOutputFiles(t, result, "sales-m-00000")
+	wantAnswer(t, result, "a 1")
+	for _, name := range []string{"../up", "_hidden", "a:b"} {
+		if _, err := toOut(baseName+name).Try(t, job); err == nil || !strings.Contains(err.Error(), "mapreduce.output.basename") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

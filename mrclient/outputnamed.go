@@ -118,7 +118,7 @@ func (o NamedOutput[K, V]) check(c *conf.Conf) error {
 	switch err := checkOutputName(o.Name); {
 	case err != nil:
 		return fmt.Errorf("its name %w", err)
-	case o.Name == partName:
+	case o.Name == conf.OutputBaseName.Get(c):
 		return errors.New("its files would be the job's part files: choose another name")
 	case o.Format.kind == noOutput || o.Format.oldNames:
 		return errors.New("NoOutput and WithOldNames are only for the job's Output")

@@ -7,6 +7,9 @@ import (
 
 // Keys that shape a job's output.
 var (
+	OutputBaseName = declare("mapreduce.output.basename", "text", "part",
+		"Start of the part files' names. As in Hadoop, streaming and other jobs with the old names ignore it.",
+		parseBaseName, unchanged)
 	OutputSeparator = verbatimKey("mapreduce.output.textoutputformat.separator", "\t",
 		"Text between a key and its value, and between a struct's fields, in text output.")
 	OutputCompress = boolKey("mapreduce.output.fileoutputformat.compress", "false",
@@ -25,6 +28,13 @@ var (
 	MaxNamedFiles = intKey("spindle.output.max-named-files", "1000", 1,
 		"Most files of named outputs that one task may write. All stay open until the task ends.")
 )
+
+func parseBaseName(text string) (string, error) {
+	if text = strings.TrimSpace(text); text == "" || strings.Contains(text, "/") || text[0] == '_' || text[0] == '.' {
+		return "", errors.New(`want a file name that does not start with "_" or ".", which would hide it from the next job`)
+	}
+	return text, nil
+}
 
 func parseCompressionType(text string) (string, error) {
 	switch text = strings.ToUpper(strings.TrimSpace(text)); text {

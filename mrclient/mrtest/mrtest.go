@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/mrclient"
 	"github.com/spindle/spindle/mrclient/internal/inprocess"
@@ -68,7 +69,9 @@ func (c Case) Try(t testing.TB, p mrclient.Program) (Result, error) {
 	}
 	var printed strings.Builder
 	runner := &inprocess.Runner{WorkingDir: c.Dir, ScratchDir: t.TempDir(), Printed: &printed}
+	var baseName string
 	runner.Watch = func(job task.Job, run func(task.Job) error) error {
+		baseName = conf.OutputBaseName.Get(job.Conf)
 		if c.RunOnce {
 			return run(job)
 		}
@@ -78,7 +81,7 @@ func (c Case) Try(t testing.TB, p mrclient.Program) (Result, error) {
 	err := runner.Err
 	result := Result{Dir: c.Dir, Printed: printed.String(), Counters: runner.Last.Counters, t: t}
 	if err == nil && !runner.LastOutput.IsZero() {
-		result.Lines, err = partLines(runner.LastOutput)
+		result.Lines, err = partLines(runner.LastOutput, baseName)
 	}
 	return result, err
 }

@@ -59,12 +59,13 @@ func readLines(fsys vfs.FS, path vfs.Path) ([]string, error) {
 	return lines, err
 }
 
-func partLines(dir vfs.Path) (lines []string, err error) {
+func partLines(dir vfs.Path, baseName string) (lines []string, err error) {
+	part := regexp.MustCompile(`^(part|` + regexp.QuoteMeta(baseName) + `-[mr])-\d+(\.\w+)?$`)
 	fsys := vfs.New(conf.New())
 	defer fsys.Close()
 	files, err := readOutput(fsys, dir)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if strings.HasPrefix(name, "part-") {
+		if part.MatchString(name) {
 			lines = append(lines, files[name]...)
 		}
 	}
