@@ -22,7 +22,7 @@ type call struct {
 	run     func(s *Session, args []string) error
 }
 
-func (p program) synopsis() string { return fmt.Sprintf("Usage: %s [flags] %s", p.name, p.usage) }
+func (p program) synopsis() string { return fmt.Sprintf("Usage: %s [flags] %s", p.name, p.usage()) }
 
 func (p program) parse(args []string) (c call, err error) {
 	flags := pflag.NewFlagSet(p.name, pflag.ContinueOnError)

@@ -15,6 +15,7 @@ type Input[K, V any] struct {
 	paths []string
 	// generated inputs have no files.
 	generated bool
+	formatErr error
 	split     func(job task.Job, files []vfs.Info) ([]record.Split, error)
 	run       func(t *Task, split record.Split, emit func(K, V)) error
 }
@@ -22,7 +23,7 @@ type Input[K, V any] struct {
 // Read calls mapper for each record in paths, which may be files, folders or
 // globs. With no paths, it reads the job's input paths.
 func Read[R, K, V any](format InputFormat[R], mapper func(t *Task, record R, emit func(K, V)) error, paths ...string) Input[K, V] {
-	return Input[K, V]{paths: paths, split: format.split, run: func(t *Task, split record.Split, emit func(K, V)) error {
+	return Input[K, V]{paths: paths, formatErr: format.err, split: format.split, run: func(t *Task, split record.Split, emit func(K, V)) error {
 		in := newSplitReader(t, format, split)
 		defer in.close()
 		for item, ok := in.next(); ok; item, ok = in.next() {
@@ -38,7 +39,7 @@ func Read[R, K, V any](format InputFormat[R], mapper func(t *Task, record R, emi
 // records. What stands before the loop over them is the mapper's set-up, what
 // stands after is its close, and its variables are its state.
 func ReadAll[R, K, V any](format InputFormat[R], mapper func(t *Task, records iter.Seq[R], emit func(K, V)) error, paths ...string) Input[K, V] {
-	return Input[K, V]{paths: paths, split: format.split, run: func(t *Task, split record.Split, emit func(K, V)) error {
+	return Input[K, V]{paths: paths, formatErr: format.err, split: format.split, run: func(t *Task, split record.Split, emit func(K, V)) error {
 		in := newSplitReader(t, format, split)
 		defer in.close()
 		err := mapper(t, once("a map's records", func(yield func(R) bool) {

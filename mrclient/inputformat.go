@@ -19,6 +19,8 @@ type InputFormat[R any] struct {
 	// open must take any range, since sampling makes its own. Of a file that
 	// cannot be split, the range at offset 0 gives every record, and others none.
 	open func(t *Task, r record.Range) (recordReader[R], error)
+	// err says why the format cannot be used, in which case it has nothing else.
+	err error
 }
 
 // recordReader reads the records of one range, as record.Lines does. If Err is
@@ -45,10 +47,8 @@ func splitAs(layout record.Layout) func(task.Job, []vfs.Info) ([]record.Split, e
 	}
 }
 
-// unusable is a format that fails the job before it has any tasks.
-func unusable[R any](cause error) InputFormat[R] {
-	return InputFormat[R]{split: func(task.Job, []vfs.Info) ([]record.Split, error) { return nil, cause }}
-}
+// unusable is a format whose job is refused before it is submitted.
+func unusable[R any](cause error) InputFormat[R] { return InputFormat[R]{err: cause} }
 
 // Lines reads text, a line at a time, without the line's end.
 func Lines() InputFormat[string] {

@@ -13,7 +13,7 @@ func Parsed[S, R any](format InputFormat[S], parse func(S) (R, error)) InputForm
 }
 
 func parsedBy[S, R any](format InputFormat[S], newParser func(*Task) func(S) (R, error)) InputFormat[R] {
-	return InputFormat[R]{split: format.split, open: func(t *Task, r record.Range) (recordReader[R], error) {
+	return InputFormat[R]{split: format.split, err: format.err, open: func(t *Task, r record.Range) (recordReader[R], error) {
 		source, err := format.open(t, r)
 		return &parsedReader[S, R]{recordReader: source, file: r.File, parse: newParser(t)}, err
 	}}

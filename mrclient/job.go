@@ -77,6 +77,11 @@ type Job[K, V any] struct {
 
 // check finds the mistakes that the compiler cannot.
 func (j Job[K, V]) check() error {
+	for _, in := range j.Inputs {
+		if in.formatErr != nil {
+			return in.formatErr
+		}
+	}
 	hasReducer := j.Reduce != nil || j.Reducer.run != nil
 	shuffles := hasReducer || j.Combine != nil || j.CombineGroup != nil || j.Partition != nil || j.TotalOrder || j.Descending
 	switch {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spindle/spindle/internal/cliflags"
 	"github.com/spindle/spindle/mrclient"
 	"github.com/spindle/spindle/mrclient/mrtest"
 )
@@ -164,18 +165,18 @@ func TestAFailureNamesItsRecord(t *testing.T) {
 }
 
 func TestATaskHasSettingsAndHundredsOfCounters(t *testing.T) {
-	var settings map[string]string
+	var mine, queue string
 	result := toOut("-Dmine=${mapreduce.job.queuename}!").Run(t, emitting(textOutput, func(t *mrclient.Task, _ func(int, int)) {
 		for i := range 200 {
 			t.Counter("Mine", strconv.Itoa(i)).Add(int64(i + 1))
 		}
-		settings = t.Settings()
+		mine, queue = t.Setting("mine"), t.Setting("mapreduce.job.queuename")
 	}))
-	if mine := result.Counters["Mine"]; len(mine) != 200 || mine["199"] != 200 {
-		t.Errorf("counted %v", mine)
+	if counted := result.Counters["Mine"]; len(counted) != 200 || counted["199"] != 200 {
+		t.Errorf("counted %v", counted)
 	}
-	if settings["mine"] != "default!" || settings["mapreduce.job.queuename"] != "default" {
-		t.Errorf("the settings are %v", settings)
+	if mine != "default!" || queue != "default" {
+		t.Errorf("the settings are %q and %q", mine, queue)
 	}
 }
 
@@ -219,3 +220,21 @@ type fullWriter struct{}
 
 func (fullWriter) Write(string, int) error { return errors.New("no room") }
 func (fullWriter) Close() error            { return nil }
+
+func TestADefinitionsUsageFollowsItsDefaults(t *testing.T) {
+	type job = mrclient.Job[string, int]
+	for want, build := range map[string]func(struct{}) (job, error){
+		"[flags] IN... OUT":   func(struct{}) (job, error) { return onReadings(), nil },
+		"[flags] [IN...] OUT": func(struct{}) (job, error) { panic("a flag is missing") },
+	} {
+		wantRefusal(t, mrclient.Define("defined", "", struct{}{}, build), "", []string{"--unknown"}, want)
+	}
+}
+
+func TestAnUnusableFormatIsRefusedBeforeSubmission(t *testing.T) {
+	format := mrclient.Parsed(mrclient.SequenceFile[string, []int](), func(mrclient.Pair[string, []int]) (int, error) { return 0, nil })
+	result, err := onFile("").Try(t, printing(format))
+	if cliflags.ExitCode(err) != 2 || !strings.Contains(err.Error(), "[]int") || result.Counters != nil {
+		t.Errorf("got %v and the counters %v", err, result.Counters)
+	}
+}

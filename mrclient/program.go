@@ -19,10 +19,12 @@ type Program interface {
 }
 
 type program struct {
-	name, summary, usage string
-	jobs                 []namedJob
-	detachable           bool
-	isDriver             bool
+	name, summary string
+	// usage may run the author's code, and so is called only when it is shown.
+	usage      func() string
+	jobs       []namedJob
+	detachable bool
+	isDriver   bool
 	// bind declares the program's flags, and returns what runs once they are parsed.
 	bind func(flags *pflag.FlagSet) (func(s *Session, args []string) error, error)
 }
@@ -61,18 +63,19 @@ type Step interface {
 func (j Job[K, V]) step() (string, json.RawMessage, error) { return j.Name, nil, nil }
 
 func (j Job[K, V]) program() program {
-	job, _ := j.compile() // an error shows when it is run
 	return namedJob{
 		name:  j.Name,
 		build: func(json.RawMessage) (compiledJob, error) { return j.compile() },
 		bind:  func(*pflag.FlagSet) (func() Step, error) { return func() Step { return j }, nil },
-	}.alone(j.Summary, pathsUsage(job))
+	}.alone(j.Summary, j)
 }
 
 // alone is the program that runs one job on the paths of its command line.
-func (j namedJob) alone(summary, usage string) program {
+// byDefault is the job as it is with no flags.
+func (j namedJob) alone(summary string, byDefault Step) program {
 	return program{
-		name: j.name, summary: summary, usage: usage, jobs: []namedJob{j}, detachable: true,
+		name: j.name, summary: summary, jobs: []namedJob{j}, detachable: true,
+		usage: func() string { return j.pathsUsage(byDefault) },
 		bind: func(flags *pflag.FlagSet) (func(*Session, []string) error, error) {
 			step, err := j.bind(flags)
 			return func(s *Session, args []string) error { return s.runOnPaths(step(), args) }, err
@@ -80,12 +83,16 @@ func (j namedJob) alone(summary, usage string) program {
 	}
 }
 
-func pathsUsage(job compiledJob) string {
+func (j namedJob) pathsUsage(step Step) string {
+	job, _, err := buildStep([]namedJob{j}, step)
+	if err != nil { // as when a flag is required
+		return "[IN...] OUT"
+	}
 	var paths []string
-	if job == nil || job.readsGivenPaths() {
+	if job.readsGivenPaths() {
 		paths = append(paths, "IN...")
 	}
-	if job == nil || job.writesOutput() {
+	if job.writesOutput() {
 		paths = append(paths, "OUT")
 	}
 	return strings.Join(paths, " ")
@@ -145,7 +152,7 @@ func (d Definition[P]) program() program {
 			err := params.Bind(flags, &parameters)
 			return func() Step { return d.With(parameters) }, err
 		},
-	}.alone(d.summary, "[IN...] OUT")
+	}.alone(d.summary, d.With(d.defaults))
 }
 
 // Driver is a program with a command line of its own, which runs any number of
@@ -172,7 +179,7 @@ type Driver[F any] struct {
 var ErrUsage = cliflags.WrongCall(errors.New("wrong arguments"))
 
 func (d Driver[F]) program() program {
-	p := program{isDriver: true, name: d.Name, summary: d.Summary, usage: d.Usage, detachable: d.Detachable}
+	p := program{isDriver: true, name: d.Name, summary: d.Summary, usage: func() string { return d.Usage }, detachable: d.Detachable}
 	for _, job := range d.Jobs {
 		p.jobs = append(p.jobs, job.program().jobs...)
 	}

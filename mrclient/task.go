@@ -83,21 +83,6 @@ func (t *Task) Setting(key string) string {
 	return value
 }
 
-// Settings returns every configuration key that is set or has a default, with
-// its value.
-func (t *Task) Settings() map[string]string {
-	settings := map[string]string{}
-	for _, key := range conf.Declarations() {
-		if key.Default != "" {
-			settings[key.Name] = t.Setting(key.Name)
-		}
-	}
-	for _, property := range t.attempt.Job.Conf.Properties() {
-		settings[property.Name] = t.Setting(property.Name)
-	}
-	return settings
-}
-
 // SetStatus sets the line that is shown beside the attempt's progress.
 func (t *Task) SetStatus(status string) { t.attempt.SetMessage(status) }
 
