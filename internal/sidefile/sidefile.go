@@ -64,17 +64,13 @@ func AddWritten(c *conf.Conf, key conf.Key[[]string], list string) {
 // AddLocal is Add for which a bare path is on the local disk whatever
 // fs.defaultFS says, as with Hadoop's -files.
 func AddLocal(c *conf.Conf, key conf.Key[[]string], files ...string) error {
-	local := conf.New()
-	if dir := conf.JobWorkingDir.Written(c); strings.HasPrefix(dir, string(vfs.Local)+":") {
-		conf.JobWorkingDir.Set(local, dir)
-	}
 	for _, file := range files {
 		text, name := Cut(file)
 		if strings.HasPrefix(strings.ToLower(text), string(vfs.HDFS)+":/") {
 			Add(c, key, file) // a started cluster may yet name the NameNode
 			continue
 		}
-		path, err := vfs.Resolve(local, text)
+		path, err := vfs.ResolveLocal(c, text)
 		if err != nil {
 			return fmt.Errorf("a side file: %w", err)
 		}
