@@ -65,10 +65,23 @@ func splitWords(text string) []string {
 // script is the file that a command such as "python3 count.py" gives its interpreter.
 func (c command) script() (name string, found bool) {
 	interpreters := regexp.MustCompile(`^(python[\d.]*|perl|ruby|node|Rscript|php|lua|bash|dash|zsh|sh)$`)
-	if len(c.Words) < 2 || strings.HasPrefix(c.Words[1], "-") || !interpreters.MatchString(path.Base(c.Words[0])) {
+	if !interpreters.MatchString(path.Base(c.Words[0])) {
 		return "", false
 	}
-	return c.Words[1], true
+	// Only flags known to take no value: after another, such as -c, a word may be code.
+	switches := regexp.MustCompile(`^-w$`)
+	switch program := path.Base(c.Words[0]); {
+	case strings.HasPrefix(program, "python"):
+		switches = regexp.MustCompile(`^-[bBEIOsSu]+$`)
+	case strings.HasSuffix(program, "sh"):
+		switches = regexp.MustCompile(`^-[eux]+$`)
+	}
+	for _, word := range c.Words[1:] {
+		if !switches.MatchString(word) {
+			return word, !strings.HasPrefix(word, "-")
+		}
+	}
+	return "", false
 }
 
 // findScripts checks that tasks will be able to start the commands. It returns

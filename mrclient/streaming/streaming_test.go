@@ -115,6 +115,7 @@ func TestJobs(t *testing.T) {
 		"a script with no run bit":     {files{"in": "a\n", "bin/m.sh": "#!/bin/sh\ntr a b\n"}, []string{"-file", "bin/m.sh", "-mapper", "m.sh"}, []string{"b\t"}},
 		"a script with no #! line":     {files{"in": "a\n", "m": "tr a $1\n"}, []string{"-files", "m#n", "-mapper", "./n c"}, []string{"c\t"}},
 		"scripts are sent unasked":     {files{"in": "a\n", "m.sh": "#!/bin/sh\ntr a b\n", "r.sh": "tr b c\n"}, []string{"-mapper", "./m.sh", "-reducer", "sh r.sh"}, []string{"c\t"}},
+		"a script after switches":      {files{"in": "a\n", "m.sh": "tr a b\n"}, []string{"-mapper", "sh -e -u m.sh", "-reducer", "sh -e -c cat"}, []string{"b\t"}},
 		"a script in an archive":       {files{"in": "a\n", "z.zip": zipped(t, "bin/m", "#!/bin/sh\ntr a z\n")}, []string{"-archives", "z.zip#env", "-mapper", "env/bin/m"}, []string{"z\t"}},
 		"a status loop is left behind": {files{"in": "a\n"}, []string{"-mapper", `sh -c 'while sleep 0.01; do echo reporter:status:up >&2; done & cat'`}, []string{"a\t"}},
 		"any exit status":              {files{"in": "a\n"}, []string{"-mapper", "sh -c 'cat; exit 3'", "-Dstream.non.zero.exit.is.failure=false"}, []string{"a\t"}},
