@@ -34,13 +34,13 @@ func Reduce[V Values](dst, key []byte, values V) (id, result []byte, err error) 
 		result, err = sumDoubles(dst, values)
 	case "StringValueMin":
 		first, _ := values.Next()
-		result = append(dst, first...)
+		return id, append(dst, first...), nil
 	case "StringValueMax":
 		var last []byte
 		for value, ok := values.Next(); ok; value, ok = values.Next() {
 			last = value
 		}
-		result = append(dst, last...)
+		return id, append(dst, last...), nil
 	case "UniqValueCount":
 		var count int64
 		distinct(values, func([]byte) { count++ })
