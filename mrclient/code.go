@@ -106,9 +106,14 @@ type emitter[K, V any] struct {
 	keys           *typed.Codec[K]
 	values         *typed.Codec[V]
 	records, bytes int64
+	guard          task.EmitGuard
 }
 
-func (e *emitter[K, V]) emit(key K, value V) { e.emitEncoded(e.keys.Encode(&key), value) }
+func (e *emitter[K, V]) emit(key K, value V) {
+	e.guard.Enter()
+	e.emitEncoded(e.keys.Encode(&key), value)
+	e.guard.Leave()
+}
 
 func (e *emitter[K, V]) emitEncoded(key []byte, value V) {
 	encoded := e.values.Encode(&value)

@@ -8,6 +8,7 @@ import (
 	"github.com/spindle/spindle/internal/codec"
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/internal/task"
 )
 
 const (
@@ -86,10 +87,13 @@ type outputFile[K, V any] struct {
 	layers    []io.Closer
 	written   Counter
 	uncounted int64
+	guard     task.EmitGuard
 }
 
 func (f *outputFile[K, V]) emit(key K, value V) {
+	f.guard.Enter()
 	if f.task.outputErr != nil || f.records == nil && !f.open() {
+		f.guard.Leave()
 		return
 	}
 	f.task.attempt.Pulse.Beat()
@@ -100,6 +104,7 @@ func (f *outputFile[K, V]) emit(key K, value V) {
 		f.written.Add(countEvery)
 		f.uncounted = 0
 	}
+	f.guard.Leave()
 }
 
 func (f *outputFile[K, V]) open() bool {

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/shuffle/internal/memory"
 )
 
@@ -58,6 +59,7 @@ type Table[V any] struct {
 	longRegion memory.Region
 	sinceDrain int
 	asideNow   bool
+	guard      task.EmitGuard
 	stats      Stats
 	err        error
 }
@@ -90,8 +92,10 @@ func (t *Table[V]) slotSize() int { return int(unsafe.Sizeof(slot[V]{})) }
 
 // Add folds value into key's. The key is copied.
 func (t *Table[V]) Add(key string, value V) {
+	t.guard.Enter()
 	if !canOverread(key) || t.asideNow {
 		t.addUnusual(key, value)
+		t.guard.Leave()
 		return
 	}
 	packed, b := packByOverread(key), t.filling
@@ -101,6 +105,7 @@ func (t *Table[V]) Add(key string, value V) {
 	if b.count++; b.count == batchSize {
 		t.rotate()
 	}
+	t.guard.Leave()
 }
 
 func (t *Table[V]) addUnusual(key string, value V) {
