@@ -18,30 +18,31 @@ import (
 // Chain runs jobs in turn, each on the output of the one before, and returns
 // the last one's result. An output that is in the way is refused at the start.
 // The bad records of the Nth job before the last are kept in the output's _bad/job-N.
+//
+// A configured record delimiter or key/value separator is that of the chain's
+// input, and an output separator that of its output. Between jobs they have
+// their defaults, unless a job's Settings say otherwise.
 func (s *Session) Chain(inputs []string, output string, first Step, rest ...Step) (Result, error) {
-	if output != "" { // else the last job has none
-		whole, err := s.request(first, inputs, output)
-		if err == nil {
-			err = s.runner.CheckOutput(whole)
-		}
-		if err != nil {
-			return Result{}, cliflags.WrongCall(err)
-		}
+	if err := s.checkChain(inputs, output, append([]Step{first}, rest...)); err != nil {
+		return Result{}, cliflags.WrongCall(err)
 	}
-	job := first
+	job, c := first, s.runner.Conf().Clone()
 	var betweens []string
 	for _, next := range rest {
 		between, err := s.TempPath()
 		if err != nil {
 			return Result{}, err
 		}
-		if result, err := s.Run(job, inputs, between); err != nil {
+		earlier := c.Clone()
+		earlier.Unset(conf.OutputSeparator.Name(), conf.OutputKeyClass.Name(), conf.OutputValueClass.Name())
+		if result, err := s.run(earlier, job, inputs, between); err != nil {
 			return result, err
 		}
+		c.Unset(conf.RecordDelimiter.Name(), conf.KeyValueSeparator.Name())
 		job, inputs = next, []string{between}
 		betweens = append(betweens, between)
 	}
-	result, err := s.Run(job, inputs, output)
+	result, err := s.run(c, job, inputs, output)
 	for i := 0; i < len(betweens) && err == nil && output != ""; i++ {
 		if err = s.keepBadRecords(i+1, betweens[i], output); err != nil {
 			err = fmt.Errorf("the output is complete, but the bad records of job %d could not be put in it: %w", i+1, err)
@@ -49,6 +50,30 @@ func (s *Session) Chain(inputs []string, output string, first Step, rest ...Step
 	}
 	return result, err
 }
+
+// checkChain finds what it can before the first job has taken its time.
+func (s *Session) checkChain(inputs []string, output string, steps []Step) error {
+	for i, step := range steps {
+		job, request, err := buildStep(s.jobs, step)
+		if err != nil {
+			return err
+		}
+		if i < len(steps)-1 && job.hasNamedOutputs() {
+			return fmt.Errorf("%s has named outputs, which the next job of the chain would read as its input: "+
+				"run it with Session.Run, and give the next job its part files", request.Job)
+		}
+	}
+	if output == "" { // the last job has none
+		return nil
+	}
+	whole, err := s.request(steps[0], inputs, output)
+	if err != nil {
+		return err
+	}
+	return s.runner.CheckOutput(whole)
+}
+
+func (c *code[K, V]) hasNamedOutputs() bool { return len(c.NamedOutputs) > 0 }
 
 // keepBadRecords saves what a chain's job skipped from going with its temporary output.
 func (s *Session) keepBadRecords(number int, between, output string) error {

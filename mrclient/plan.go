@@ -19,6 +19,7 @@ type compiledJob interface {
 	task.Code
 	// readsGivenPaths reports whether the job takes input paths at submission.
 	readsGivenPaths() bool
+	hasNamedOutputs() bool
 	// writesOutput reports whether it takes an output path.
 	writesOutput() bool
 	// configure applies the job's own settings.

@@ -43,7 +43,11 @@ type Result struct {
 // Run runs a job on the input paths and waits for it to succeed. For a job with
 // [NoOutput], output is "".
 func (s *Session) Run(job Step, inputs []string, output string) (Result, error) {
-	request, err := s.request(job, inputs, output)
+	return s.run(s.runner.Conf(), job, inputs, output)
+}
+
+func (s *Session) run(c *conf.Conf, job Step, inputs []string, output string) (Result, error) {
+	request, err := newRequest(s.jobs, c, s.runner.FS(), job, inputs, output)
 	if err != nil {
 		return Result{}, cliflags.WrongCall(err)
 	}

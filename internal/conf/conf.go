@@ -48,6 +48,13 @@ func (c *Conf) Set(name, value, source string) {
 	c.properties[name] = Property{Name: name, Value: value, Source: source}
 }
 
+// Unset gives keys their defaults back.
+func (c *Conf) Unset(names ...string) {
+	for _, name := range names {
+		delete(c.properties, name)
+	}
+}
+
 // Override applies key=value pairs, as given to -D, and checks the result.
 func (c *Conf) Override(pairs []string) error {
 	for _, pair := range pairs {

@@ -139,3 +139,20 @@ func TestAChainPassesEachOutputOn(t *testing.T) {
 		t.Errorf("a job ran although the output was in the way: %v, %v", again.Counters, err)
 	}
 }
+
+func TestAChainsSeparatorsAreThoseOfItsEnds(t *testing.T) {
+	flags := []string{"-Dtextinputformat.record.delimiter=;", "-Dmapreduce.output.textoutputformat.separator=,"}
+	if got := mrtest.Run(t, chain, "1;2;", flags...).Lines; !slices.Equal(got, []string{"12"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestNamedOutputsWithinAChainAreRefused(t *testing.T) {
+	named := sum
+	named.NamedOutputs = []mrclient.AnyNamedOutput{mrclient.NamedOutput[string, string]{Name: "rejects"}}
+	driver := chain
+	driver.Jobs = []mrclient.Program{named, double}
+	if _, err := (mrtest.Case{Files: map[string]string{"in": "1"}}).Try(t, driver); err == nil || !strings.Contains(err.Error(), "named outputs") {
+		t.Error(err)
+	}
+}
