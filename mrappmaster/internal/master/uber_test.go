@@ -16,12 +16,15 @@ func TestUberConditions(t *testing.T) {
 		maps, reduces int
 		bytes         int64
 		settings      []string
+		generated     bool
 		want          bool
 	}{
 		{maps: 9, reduces: 1, bytes: block, want: true},
 		{maps: 10, reduces: 1},
 		{maps: 10, reduces: 1, settings: []string{"mapreduce.job.ubertask.maxmaps=10"}, want: true},
 		{maps: 1, reduces: 2},
+		{maps: 2, generated: true},
+		{maps: 1, generated: true, want: true},
 		{maps: 1, bytes: block + 1},
 		{maps: 1, bytes: block + 1, settings: []string{"mapreduce.job.ubertask.maxbytes=1g"}, want: true},
 		{maps: 1, settings: []string{"mapreduce.job.ubertask.enable=false"}},
@@ -41,6 +44,9 @@ func TestUberConditions(t *testing.T) {
 		}
 		plan := task.Plan{Splits: make([]record.Split, test.maps), Reduces: test.reduces}
 		plan.Splits[0].Ranges = []record.Range{{Length: test.bytes}}
+		if !test.generated {
+			plan.Splits[0].Ranges[0].File = vfs.LocalPath("/in")
+		}
 		if got, err := isUber(job, plan); err != nil || got != test.want {
 			t.Errorf("%+v: got %t, %v", test, got, err)
 		}
