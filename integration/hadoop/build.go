@@ -25,7 +25,7 @@ import (
 //go:embed pom.xml src
 var project embed.FS
 
-var buildOnce = sync.OnceValues(build)
+var buildOnce = sync.OnceValues(func() (string, error) { return build(project) })
 
 // Classpath lists Hadoop's jars and the classes in src, in the form that java -cp takes.
 func Classpath(tb testing.TB) string {
@@ -37,13 +37,14 @@ func Classpath(tb testing.TB) string {
 	return classpath
 }
 
-func build() (string, error) {
+// build compiles a Maven project, unless that has been done, and returns its classpath.
+func build(project fs.FS) (string, error) {
 	for _, tool := range []string{"java", "mvn"} {
 		if _, err := exec.LookPath(tool); err != nil {
 			return "", fmt.Errorf("%w; install a JDK (17 or later) and Maven", err)
 		}
 	}
-	dir, err := buildDir()
+	dir, err := buildDir(project)
 	if err != nil {
 		return "", err
 	}
@@ -56,20 +57,20 @@ func build() (string, error) {
 	if classpath, err := builtClasspath(dir); err == nil {
 		return classpath, nil
 	}
-	if err := runMaven(dir); err != nil {
+	if err := runMaven(project, dir); err != nil {
 		return "", err
 	}
 	return builtClasspath(dir)
 }
 
 // buildDir is named by the project's content, so checkouts that differ do not disturb each other.
-func buildDir() (string, error) {
+func buildDir(project fs.FS) (string, error) {
 	hash := sha256.New()
 	err := fs.WalkDir(project, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := project.ReadFile(name)
+		content, err := fs.ReadFile(project, name)
 		fmt.Fprintf(hash, "%q %q\n", name, content)
 		return err
 	})
@@ -93,7 +94,7 @@ func lockFile(name string) (*os.File, error) {
 	return file, nil
 }
 
-func runMaven(dir string) error {
+func runMaven(project fs.FS, dir string) error {
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}

@@ -26,11 +26,15 @@ type HDFSOptions struct {
 	Replication int
 	// BlockSize is a multiple of 512, and 128 MiB if zero.
 	BlockSize int64
+	// DataNodes is from 1 to 3, and 3 if zero.
+	DataNodes int
+	// PeakSpeed leaves the JVM its default compilers and collector, for benchmarks.
+	PeakSpeed bool
 	// Properties are further settings for the daemons.
 	Properties map[string]string
 }
 
-// HDFS is a running NameNode with three DataNodes. The user who started it is
+// HDFS is a running NameNode with its DataNodes. The user who started it is
 // its superuser. Blocks are spread as for a writer outside the cluster.
 type HDFS struct {
 	// URL is hdfs://127.0.0.1:PORT.
@@ -40,12 +44,14 @@ type HDFS struct {
 	ConfDir string
 	// Hosts are the addresses that the DataNodes are bound to and named by.
 	Hosts []string
+	// PID is the process of all the daemons.
+	PID int
 }
 
 // StartHDFS returns once files can be written. The cluster stops when the test ends.
 func StartHDFS(tb testing.TB, options HDFSOptions) *HDFS {
 	tb.Helper()
-	cluster := &HDFS{ConfDir: tb.TempDir(), Hosts: []string{"127.0.0.1", "127.0.0.2", "127.0.0.3"}}
+	cluster := &HDFS{ConfDir: tb.TempDir(), Hosts: []string{"127.0.0.1", "127.0.0.2", "127.0.0.3"}[:cmp.Or(options.DataNodes, 3)]}
 	site := conf.New()
 	conf.HDFSReplication.Set(site, cmp.Or(options.Replication, 3))
 	conf.HDFSBlockSize.Set(site, cmp.Or(options.BlockSize, 128<<20))
@@ -58,8 +64,13 @@ func StartHDFS(tb testing.TB, options HDFSOptions) *HDFS {
 	for _, property := range site.Properties() {
 		settings = append(settings, "-D", property.Name+"="+property.Value)
 	}
-	daemons := Java(tb, "spindle.harness.Hdfs", slices.Concat(settings, []string{tb.TempDir()}, cluster.Hosts)...)
+	flags := quickStart
+	if options.PeakSpeed {
+		flags = nil
+	}
+	daemons := jvm(tb, flags, "spindle.harness.Hdfs", slices.Concat(settings, []string{tb.TempDir()}, cluster.Hosts)...)
 	cluster.URL = fmt.Sprint("hdfs://127.0.0.1:", startDaemon(tb, daemons))
+	cluster.PID = daemons.Process.Pid
 
 	core := conf.New()
 	conf.DefaultFS.Set(core, cluster.URL)
@@ -87,9 +98,13 @@ func (h *HDFS) Shell(tb testing.TB, args ...string) []byte {
 // scripts do, and returns what it prints.
 func (h *HDFS) Tool(tb testing.TB, class string, args ...string) []byte {
 	tb.Helper()
-	tool := Java(tb, class, args...)
-	tool.Env = append(tool.Env, "CLASSPATH="+h.ConfDir+string(filepath.ListSeparator)+Classpath(tb))
-	return Output(tb, tool)
+	return Output(tb, withConfDir(tb, Java(tb, class, args...), h.ConfDir))
+}
+
+func withConfDir(tb testing.TB, command *exec.Cmd, dir string) *exec.Cmd {
+	tb.Helper()
+	command.Env = append(command.Env, "CLASSPATH="+dir+string(filepath.ListSeparator)+Classpath(tb))
+	return command
 }
 
 // startDaemon returns the port that the daemon prints when it is ready.

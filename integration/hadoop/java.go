@@ -64,7 +64,7 @@ func Output(tb testing.TB, command *exec.Cmd) []byte {
 	return stdout
 }
 
-// Job is a job that LocalJob can run.
+// Job is a job that LocalJob and Spark can run.
 type Job string
 
 // The benchmark's jobs.
@@ -78,10 +78,10 @@ const (
 // LocalJob returns a command, not yet started, that runs job on Hadoop's
 // LocalJobRunner with two map threads, two reduces and 128 MiB splits. The JVM
 // has its default settings, and nothing is left to build, so timing the command
-// times Hadoop alone.
-func LocalJob(tb testing.TB, job Job, input, output string) *exec.Cmd {
+// times Hadoop alone. Each setting is key=value.
+func LocalJob(tb testing.TB, job Job, input, output string, settings ...string) *exec.Cmd {
 	tb.Helper()
-	return jvm(tb, nil, "spindle.harness.LocalJob", string(job), input, output, tb.TempDir())
+	return jvm(tb, nil, "spindle.harness.LocalJob", append([]string{string(job), input, output, tb.TempDir()}, settings...)...)
 }
 
 // Descriptors returns every .proto file that is compiled into Hadoop's jars.

@@ -17,7 +17,7 @@ import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.mapreduce.lib.partition.InputSampler;
 import org.apache.hadoop.mapreduce.lib.partition.TotalOrderPartitioner;
 
-/** The benchmark's peer, on Hadoop's LocalJobRunner: {@code LocalJob wordcount|sort IN OUT SCRATCH}. */
+/** The benchmark's peer, on Hadoop's LocalJobRunner: {@code LocalJob wordcount|sort IN OUT SCRATCH [KEY=VALUE]...}. */
 public final class LocalJob {
   private static final int THREADS = 2;
   private static final long SPLIT_BYTES = 128L << 20;
@@ -28,6 +28,10 @@ public final class LocalJob {
   public static void main(String[] args) throws Exception {
     Job job = Job.getInstance(configuration(args[3]), args[0]);
     job.setNumReduceTasks(THREADS);
+    for (int i = 4; i < args.length; i++) {
+      String[] setting = args[i].split("=", 2);
+      job.getConfiguration().set(setting[0], setting[1]);
+    }
     job.setOutputKeyClass(Text.class);
     FileInputFormat.addInputPath(job, new Path(args[1]));
     FileInputFormat.setMinInputSplitSize(job, SPLIT_BYTES);
