@@ -5,7 +5,7 @@ TOOLS := $(CURDIR)/.tools
 # The packages in which goroutines share state.
 CONCURRENT := ./internal/vfs/... ./internal/hadoopipc/... ./internal/rpc/... ./jobhistory/... ./mrappmaster/... ./mrclient/... ./shuffle/... ./yarn/...
 
-.PHONY: build test test-race test-all lint generate
+.PHONY: build test test-race test-all bench lint generate
 
 build:
 	go build -o bin/spindle ./cmd/spindle
@@ -21,6 +21,18 @@ test-race:
 # Adds the tests against Apache Hadoop, which need a JDK (17 or later) and Maven.
 test-all:
 	go test -tags hadoop -timeout 20m ./...
+
+# Runs Spindle beside its peers, on Linux. It takes about half an hour and 40 GiB of disk; for a quick trial:
+#   make bench ROWS=wordcount,sort PEERS=duckdb SCALE=0.25 RUNS=3
+# Each variable below is a flag in integration/bench/bench_test.go. Paths must be absolute.
+CPUS ?= 0,1
+bench-flag = $(if $($(1)),'-$(2)=$($(1))')
+bench:
+	@cd integration/bench && go test -tags hadoop -exec 'taskset -c $(CPUS)' -run '^$$' -bench . -benchtime 1x -timeout 0 $(if $(VERBOSE),-v) -args \
+		$(call bench-flag,ROWS,rows) $(call bench-flag,PEERS,peers) $(call bench-flag,SHAPES,shapes) \
+		$(call bench-flag,RUNS,runs) $(call bench-flag,SLOW_RUNS,slow-runs) $(call bench-flag,SCALE,scale) \
+		$(call bench-flag,DATA,data) $(call bench-flag,TEXT_FILE,text) $(call bench-flag,LINES_FILE,lines) $(call bench-flag,REAL_TEXT,real-text) \
+		$(call bench-flag,DUCKDB,duckdb) $(call bench-flag,SPINDLE,spindle) $(call bench-flag,REPORT,report)
 
 lint: .tools/golangci-lint
 	go vet -tags hadoop ./...
