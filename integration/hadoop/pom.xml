@@ -93,6 +93,12 @@
       <artifactId>hadoop-streaming</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
+    <!-- The ResourceManager loads this, but does not bring it. -->
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-yarn-server-timelineservice</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
     <!-- Hadoop's distribution has this, but hadoop-common does not bring it. -->
     <dependency>
       <groupId>org.lz4</groupId>
