@@ -1,14 +1,9 @@
 package streaming
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/binary"
-	"slices"
-	"unsafe"
-
 	"github.com/spindle/spindle/internal/conf"
 	"github.com/spindle/spindle/internal/counters"
+	"github.com/spindle/spindle/mrclient/streaming/internal/batch"
 )
 
 const (
@@ -26,16 +21,9 @@ type combiner struct {
 	spec     *spec
 	emit     emitFunc
 	limit    int
-	data     []byte
-	entries  []entry
-}
-
-// entry locates a key in the batch, and the value that follows it.
-type entry struct {
-	// prefix is the key's first bytes, which decide most comparisons.
-	prefix                 uint64
-	start                  int
-	keyLength, valueLength uint32
+	batch    batch.Batch
+	// records counts those in batch.
+	records int64
 }
 
 func newCombiner(l *launcher, s *spec, emit emitFunc) *combiner {
@@ -44,30 +32,10 @@ func newCombiner(l *launcher, s *spec, emit emitFunc) *combiner {
 
 // add takes a key of the shuffle.
 func (c *combiner) add(key, value []byte) {
-	var prefix [8]byte
-	copy(prefix[:], key)
-	c.entries = append(c.entries, entry{binary.BigEndian.Uint64(prefix[:]), len(c.data), uint32(len(key)), uint32(len(value))})
-	c.data = append(append(c.data, key...), value...)
-	if len(c.data)+len(c.entries)*int(unsafe.Sizeof(entry{})) >= c.limit {
+	c.records++
+	if c.batch.Add(key, value); c.batch.Size() >= c.limit {
 		_ = c.flush() // the launcher keeps the error
 	}
-}
-
-func (c *combiner) record(e entry) (key, value []byte) {
-	both := c.data[e.start:]
-	return both[:e.keyLength], both[e.keyLength:][:e.valueLength]
-}
-
-func (c *combiner) compare(a, b entry) int {
-	if a.prefix != b.prefix {
-		return cmp.Compare(a.prefix, b.prefix)
-	}
-	aKey, aValue := c.record(a)
-	bKey, bValue := c.record(b)
-	if order := bytes.Compare(aKey, bKey); order != 0 {
-		return order
-	}
-	return bytes.Compare(aValue, bValue)
 }
 
 // combineFraming is the reducer's, as in Hadoop. But unless that says otherwise,
@@ -81,15 +49,15 @@ func combineFraming(c *conf.Conf) framing {
 }
 
 func (c *combiner) flush() error {
-	if c.launcher.err == nil && len(c.entries) > 0 {
+	if c.launcher.err == nil && c.records > 0 {
 		c.launcher.err = c.pipeBatch()
 	}
-	c.data, c.entries = c.data[:0], c.entries[:0]
+	c.batch.Clear()
+	c.records = 0
 	return c.launcher.err
 }
 
 func (c *combiner) pipeBatch() error {
-	slices.SortFunc(c.entries, c.compare)
 	var written int64
 	program, err := c.launcher.start(c.spec.Combiner, combineFraming(c.launcher.attempt.Job.Conf), func(key, value []byte) {
 		written++
@@ -99,13 +67,13 @@ func (c *combiner) pipeBatch() error {
 		return err
 	}
 	defer program.close()
-	for _, e := range c.entries {
-		if key, value := c.record(e); !program.write(c.spec.original(key), value) {
+	for key, value := range c.batch.Sorted() {
+		if !program.write(c.spec.original(view(key)), value) {
 			break
 		}
 	}
 	err = program.finish()
-	set, read := c.launcher.attempt.Counters, int64(len(c.entries))
+	set, read := c.launcher.attempt.Counters, c.records
 	set.Add(counters.CombineInputRecords, read)
 	set.Add(counters.CombineOutputRecords, written)
 	set.Add(counters.MapOutputRecords, read-written) // the engine counts only what reaches it

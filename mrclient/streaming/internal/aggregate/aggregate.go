@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/writable"
@@ -57,12 +58,18 @@ func Reduce[V Values](dst, key []byte, values V) (id, result []byte, err error) 
 	return id, result, err
 }
 
+// results lends room for a combined value, since one job's maps may run at once.
+var results = sync.Pool{New: func() any { return new([]byte) }}
+
 // Combine shortens some of a key's values, where that cannot change the result.
-func Combine[V Values](key []byte, values V, emit func([]byte)) error {
+// What it emits is only lent.
+func Combine[V Values](key []byte, values V, emit func([]byte)) (err error) {
 	switch {
 	case bytes.HasPrefix(key, []byte("LongValue")), bytes.HasPrefix(key, []byte("StringValue")):
-		_, result, err := Reduce(nil, key, values)
-		emit(result)
+		result := results.Get().(*[]byte)
+		defer results.Put(result)
+		_, *result, err = Reduce((*result)[:0], key, values)
+		emit(*result)
 		return err
 	case bytes.HasPrefix(key, []byte("UniqValueCount:")):
 		distinct(values, emit)

@@ -1,19 +1,14 @@
 package pipe
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
-	"io"
 	"iter"
-	"os"
-	"sync/atomic"
-	"time"
+	"slices"
 )
 
-// linger is how long, in all, the children that a program leaves behind may
-// keep us waiting for output. A loop that reports a status never stops by itself.
-const linger = time.Second
+// firstBufferSize suits a program that has little to say. The buffer grows for the others.
+const firstBufferSize = 4 << 10
 
 // ErrLongLine is a line of output beyond Config.MaxLine.
 var ErrLongLine = errors.New("a line is too long")
@@ -21,133 +16,82 @@ var ErrLongLine = errors.New("a line is too long")
 // Lines cuts a block at each LF, CRLF or CR, as Hadoop does.
 func Lines(block []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		anyCR := bytes.IndexByte(block, '\r') >= 0
-		for rest := block; len(rest) > 0; {
-			var end int
-			if anyCR {
-				end = bytes.IndexAny(rest, "\r\n")
-			} else {
-				end = bytes.IndexByte(rest, '\n')
+		cr, lf := -1, -1
+		for start := 0; start < len(block); {
+			if cr < start {
+				cr = find(block, start, '\r')
 			}
-			line := rest
-			switch {
-			case end < 0:
-				rest = nil
-			case anyCR && bytes.HasPrefix(rest[end:], []byte("\r\n")):
-				line, rest = rest[:end], rest[end+2:]
-			default:
-				line, rest = rest[:end], rest[end+1:]
+			if lf < start {
+				lf = find(block, start, '\n')
 			}
-			if !yield(line) {
+			end := min(cr, lf)
+			if !yield(block[start:end]) {
 				return
 			}
+			if start = end + 1; lf == start {
+				start++
+			}
 		}
 	}
 }
 
-// blockReader lends a pipe's content, as blocks of whole lines, to another goroutine.
-type blockReader struct {
-	file     *os.File
-	blocks   chan []byte
-	returned chan struct{}
-	// err is set before blocks is closed.
-	err error
-	// orphaned says that the program has exited, and waited how long reads have taken since.
-	orphaned atomic.Bool
-	waited   time.Duration
-	// abandoned says that reading stopped while a child still held the pipe.
-	abandoned bool
-	// ended belongs to the other goroutine.
-	ended bool
-}
-
-func newBlockReader(file *os.File) *blockReader {
-	return &blockReader{file: file, blocks: make(chan []byte), returned: make(chan struct{}, 1)}
-}
-
-// run reads to the end. With breakLong, a line beyond maxLine is broken instead of refused.
-func (r *blockReader) run(maxLine int, breakLong bool, stop <-chan struct{}) {
-	defer close(r.blocks)
-	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, min(pipeSize, maxLine+len("\r\n"))), maxLine+len("\r\n"))
-	searched := 0
-	scanner.Split(func(data []byte, atEnd bool) (int, []byte, error) {
-		// A last CR may be half of a CRLF.
-		settled := bytes.TrimSuffix(data, []byte("\r"))
-		end := searched + bytes.LastIndexAny(settled[searched:], "\r\n") + 1
-		if end == searched {
-			end = 0
-		}
-		if atEnd || end == 0 && breakLong && len(data) > maxLine {
-			end = len(data)
-		}
-		if searched = max(len(settled)-end, 0); end == 0 {
-			return 0, nil, nil
-		}
-		return end, data[:end], nil
-	})
-	for scanner.Scan() {
-		select {
-		case r.blocks <- scanner.Bytes():
-		case <-stop:
-			return
-		}
-		select {
-		case <-r.returned:
-		case <-stop:
-			return
-		}
+// find gives the length of block if there is no such byte.
+func find(block []byte, start int, b byte) int {
+	if at := bytes.IndexByte(block[start:], b); at >= 0 {
+		return start + at
 	}
-	if r.err = scanner.Err(); errors.Is(r.err, bufio.ErrTooLong) {
-		r.err = ErrLongLine
-	}
+	return len(block)
 }
 
-// windDown limits further waiting to linger.
-func (r *blockReader) windDown() {
-	r.orphaned.Store(true)
-	_ = r.file.SetReadDeadline(time.Now()) // wakes Read, which sets its own
+// lineBuffer gathers a program's output, and lends it to take in blocks of whole lines.
+type lineBuffer struct {
+	take    func(block []byte) error
+	maxLine int
+	// breakLong breaks a line beyond maxLine instead of refusing it.
+	breakLong bool
+	// data is an unfinished line.
+	data []byte
+	// busy says that the last read filled its room.
+	busy bool
 }
 
-// Read gives up only when it has emptied the pipe since the program's exit, and
-// counts only short waits, so that neither a slow consumer nor a stalled host loses output.
-func (r *blockReader) Read(buffer []byte) (int, error) {
-	const step = linger / 10
-	for !r.orphaned.Load() {
-		if n, err := r.file.Read(buffer); !errors.Is(err, os.ErrDeadlineExceeded) {
-			return n, err
-		}
+// room is where to read to. It is never empty.
+func (b *lineBuffer) room() []byte {
+	if size := cap(b.data); len(b.data) == size || b.busy && size < pipeSize {
+		b.data = slices.Grow(b.data, max(2*size, firstBufferSize)-len(b.data))
 	}
-	for !r.abandoned {
-		began := time.Now()
-		_ = r.file.SetReadDeadline(began.Add(step)) // the read reports a closed file
-		n, err := r.file.Read(buffer)
-		if n < len(buffer) {
-			r.waited += min(time.Since(began), step)
-			r.abandoned = r.waited >= linger
-		}
-		if !errors.Is(err, os.ErrDeadlineExceeded) {
-			return n, err
-		}
-	}
-	return 0, io.EOF
+	return b.data[len(b.data):min(cap(b.data), b.limit())]
 }
 
-// next is nil once the end has been delivered, which takes it out of a select.
-func (r *blockReader) next() <-chan []byte {
-	if r.ended {
+func (b *lineBuffer) limit() int { return b.maxLine + len("\r\n") }
+
+// add acts on n bytes that were read into room.
+func (b *lineBuffer) add(n int) error {
+	// A last CR may be half of a CRLF, so it waits for the next byte.
+	searched := max(len(b.data)-1, 0)
+	b.data = b.data[:len(b.data)+n]
+	b.busy = len(b.data) == min(cap(b.data), b.limit())
+	switch at := bytes.LastIndexAny(bytes.TrimSuffix(b.data[searched:], []byte("\r")), "\r\n"); {
+	case at >= 0:
+		return b.deliver(searched + at + 1)
+	case len(b.data) < b.limit():
+		return nil
+	case b.breakLong:
+		return b.flush()
+	}
+	return ErrLongLine
+}
+
+// flush takes what is left for a line.
+func (b *lineBuffer) flush() error {
+	if len(b.data) == 0 {
 		return nil
 	}
-	return r.blocks
+	return b.deliver(len(b.data))
 }
 
-// deliver acts on a receive from next.
-func (r *blockReader) deliver(block []byte, ok bool, take func([]byte) error) error {
-	if !ok {
-		r.ended = true
-		return r.err
-	}
-	err := take(block)
-	r.returned <- struct{}{}
+func (b *lineBuffer) deliver(end int) error {
+	err := b.take(b.data[:end])
+	b.data = append(b.data[:0], b.data[end:]...)
 	return err
 }

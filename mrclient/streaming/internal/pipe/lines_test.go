@@ -1,7 +1,6 @@
 package pipe
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -20,27 +19,20 @@ func FuzzLines(f *testing.F) {
 		for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 			want, longest = append(want, strings.TrimSuffix(line, "\n")), max(longest, len(line))
 		}
-		in, out, err := os.Pipe()
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer in.Close()
-		go func() {
-			_, _ = out.WriteString(text) // a short write shows as missing lines
-			out.Close()
-		}()
-		reader := newBlockReader(in)
-		go reader.run(longest+int(extra), false, nil)
-		for !reader.ended {
-			block, ok := <-reader.next()
-			if err := reader.deliver(block, ok, func(block []byte) error {
-				for line := range Lines(block) {
-					got = append(got, string(line))
-				}
-				return nil
-			}); err != nil {
-				t.Fatal(err)
+		buffer := lineBuffer{maxLine: longest + int(extra), take: func(block []byte) error {
+			for line := range Lines(block) {
+				got = append(got, string(line))
 			}
+			return nil
+		}}
+		for rest := text; rest != ""; {
+			n := copy(buffer.room(), rest[:min(len(rest), 1+int(extra)*3)])
+			if rest = rest[n:]; n == 0 || buffer.add(n) != nil {
+				t.Fatalf("stuck before %q", rest)
+			}
+		}
+		if err := buffer.flush(); err != nil {
+			t.Fatal(err)
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)

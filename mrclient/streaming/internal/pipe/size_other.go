@@ -2,6 +2,4 @@
 
 package pipe
 
-import "os"
-
-func enlarge(*os.File) {}
+func (end) enlarge() bool { return false }
