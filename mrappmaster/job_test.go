@@ -23,12 +23,10 @@ import (
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/vfs"
 	"github.com/spindle/spindle/mrappmaster"
-	"github.com/spindle/spindle/yarn/nodemanager"
 )
 
 // The test binary is the job's executable too.
 func TestMain(m *testing.M) {
-	nodemanager.ServeSupervisor()
 	mrappmaster.ServeRole(func(spec task.Spec, _ *conf.Conf) (task.Code, error) {
 		var code letters
 		return &code, json.Unmarshal(spec.Params, &code)

@@ -13,7 +13,6 @@ import (
 	"github.com/spindle/spindle/mrappmaster"
 	"github.com/spindle/spindle/mrclient/internal/commandline"
 	"github.com/spindle/spindle/mrclient/internal/inprocess"
-	"github.com/spindle/spindle/yarn/nodemanager"
 )
 
 // Main runs a program and exits. It should be all that a job's main function
@@ -27,7 +26,6 @@ func Main(p Program) {
 // work too. If a cluster started this process for a job of one of the programs,
 // it does that work and exits. Otherwise it returns at once.
 func ServeRole(programs ...Program) {
-	nodemanager.ServeSupervisor()
 	mrappmaster.ServeRole(func(spec task.Spec, _ *conf.Conf) (task.Code, error) {
 		var jobs []namedJob
 		for _, p := range programs {

@@ -27,6 +27,9 @@ func Acquire(path string) (*os.File, error) {
 // Lock waits for the exclusive lock on an open file or folder.
 func Lock(file *os.File) error { return flock(file, syscall.LOCK_EX) }
 
+// Share waits for a lock that keeps out only the exclusive one.
+func Share(file *os.File) error { return flock(file, syscall.LOCK_SH) }
+
 // TryLock is Lock, but reports false instead of waiting.
 func TryLock(file *os.File) (bool, error) {
 	err := flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
@@ -47,7 +50,7 @@ func Held(file *os.File) (bool, error) {
 }
 
 // AwaitRelease returns once no one holds the exclusive lock.
-func AwaitRelease(file *os.File) error { return flock(file, syscall.LOCK_SH) }
+func AwaitRelease(file *os.File) error { return Share(file) }
 
 func flock(file *os.File, how int) error {
 	for {

@@ -39,6 +39,8 @@ func DialRenewing(address string, token func() Token) (*grpc.ClientConn, error) 
 			Backoff:           backoff.Config{BaseDelay: 10 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second},
 			MinConnectTimeout: handshakeTimeout,
 		}),
+		grpc.WithStaticStreamWindowSize(windowBytes),
+		grpc.WithStaticConnWindowSize(windowBytes),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes)),
 		grpc.WithUnaryInterceptor(unary),
 		grpc.WithStreamInterceptor(stream))

@@ -15,6 +15,9 @@ import (
 const (
 	// maxMessageBytes bounds a request or a reply.
 	maxMessageBytes = 64 << 20
+	// windowBytes is how much may be in flight. Left to size it, gRPC follows
+	// nearly every small message with a ping, which doubles the packets of a call.
+	windowBytes = 4 << 20
 	// stopGrace is how long a stopping server waits for callers that do not
 	// respond. Those that do are gone in one round trip.
 	stopGrace = time.Second
@@ -59,6 +62,8 @@ func Listen[Identity any](address string, authority Authority[Identity]) (*Serve
 		grpc.UnaryInterceptor(s.serveUnary),
 		grpc.StreamInterceptor(s.serveStream),
 		grpc.MaxRecvMsgSize(maxMessageBytes),
+		grpc.StaticStreamWindowSize(windowBytes),
+		grpc.StaticConnWindowSize(windowBytes),
 		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.WaitForHandlers(true))
 	return s, nil

@@ -22,7 +22,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	ServeSupervisor()
 	serveNodeRole()
 	os.Exit(m.Run())
 }

@@ -1,12 +1,14 @@
 // Package nodemanager is YARN's NodeManager: it offers a machine to the
 // ResourceManager and runs the containers that are granted on it.
+//
+// A node starts its own program again to supervise each container. Such a process
+// does that work while its packages are initialised, and never reaches main.
 package nodemanager
 
 import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -19,7 +21,6 @@ import (
 	"github.com/spindle/spindle/yarn/nodemanager/internal/cache"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/containers"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/launch"
-	"github.com/spindle/spindle/yarn/nodemanager/internal/supervisor"
 	"github.com/spindle/spindle/yarn/nodemanager/internal/uplink"
 )
 
@@ -54,22 +55,9 @@ type Server struct {
 	releases []func() error
 }
 
-var canSupervise atomic.Bool
-
-// ServeSupervisor must come first in the main or TestMain of any program that
-// runs a NodeManager, which starts that program again to supervise each
-// container. In such a process it never returns; in any other it returns at once.
-func ServeSupervisor() {
-	supervisor.Serve()
-	canSupervise.Store(true)
-}
-
 // New claims the node's folders, removes what a crash left in them, binds its
 // port and starts its auxiliary services. Run releases them.
 func New(config Config) (*Server, error) {
-	if !canSupervise.Load() {
-		return nil, errors.New("a program that runs a NodeManager must call nodemanager.ServeSupervisor first in main")
-	}
 	if config.Log == nil {
 		config.Log = logrus.StandardLogger()
 	}

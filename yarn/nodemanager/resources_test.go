@@ -88,6 +88,20 @@ func TestAResourceWithNoDigestServesOneApplication(t *testing.T) {
 	}
 }
 
+func TestAFetchThatFailedIsTriedAgainByTheNextContainer(t *testing.T) {
+	tools, path := stage(t, yarn.ResourceArchive, "no archive")
+	tools = yarn.LocalResource{URL: tools.URL, Type: tools.Type}
+	launch := yarn.LaunchContext{Commands: []string{"cat tools/a"}, Resources: resources{"tools": tools}}
+	m := newMaster(startNode(t, newConf(t)))
+	if status := m.wait(m.start(launch)); status.ExitStatus != yarn.ExitInvalid {
+		t.Fatalf("got %+v", status)
+	}
+	check(t, os.WriteFile(path, []byte(zipOf(t, "a", "content")), 0o600))
+	if got := m.output(launch); got != "content" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestResourcesThatCannotBeLocalized(t *testing.T) {
 	c := newConf(t)
 	conf.NMArchiveMaxBytes.Set(c, 4)

@@ -22,7 +22,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	nodemanager.ServeSupervisor()
 	goleak.VerifyTestMain(m)
 }
 

@@ -118,15 +118,17 @@ func (l *Launch) localizeOne(ctx context.Context, root *os.Root, link string, re
 	if !filepath.IsLocal(link) {
 		return errors.New("a link must lie inside the working folder")
 	}
-	lease, err := l.site.Localizer.Localize(ctx, l.grant.User, l.application(), resource)
+	path, lease, err := l.site.Localizer.Localize(ctx, l.grant.User, l.application(), resource)
 	if err != nil {
 		return err
 	}
-	l.leases, l.spec.Held = append(l.leases, lease), append(l.spec.Held, lease.LockPath)
+	if lease != nil {
+		l.leases, l.spec.Held = append(l.leases, lease), append(l.spec.Held, lease.LockPath)
+	}
 	if parent := filepath.Dir(link); parent != "." {
 		if err := root.MkdirAll(parent, 0o700); err != nil {
 			return err
 		}
 	}
-	return root.Symlink(lease.Path, link)
+	return root.Symlink(path, link)
 }

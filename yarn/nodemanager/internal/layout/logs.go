@@ -88,7 +88,9 @@ func (l *Logs) Sweep(ctx context.Context, now time.Time) (err error) {
 			if ctx.Err() != nil {
 				break
 			}
-			if _, notOurs := yarn.ParseApplicationID(entry.Name()); notOurs != nil {
+			id, notOurs := yarn.ParseApplicationID(entry.Name())
+			// An application is younger than its cluster, which spares a look at each of many embedded runs.
+			if age := now.Sub(time.UnixMilli(id.ClusterTimestamp)); notOurs != nil || 0 <= age && age < l.retention {
 				continue
 			}
 			if info, gone := entry.Info(); gone == nil && now.Sub(info.ModTime()) > max(l.retention, youngest) {

@@ -53,7 +53,11 @@ func (l *Localizer) download(ctx context.Context, resource yarn.LocalResource, p
 	if resource.SHA256 == "" {
 		sink = io.Discard
 	}
-	size, err := io.CopyBuffer(io.MultiWriter(file, sink), interruptible{ctx, source}, make([]byte, 256<<10))
+	bufferBytes := int64(256 << 10)
+	if resource.Size > 0 {
+		bufferBytes = min(bufferBytes, max(resource.Size, 4<<10))
+	}
+	size, err := io.CopyBuffer(io.MultiWriter(file, sink), interruptible{ctx, source}, make([]byte, bufferBytes))
 	if err := errors.Join(err, disk.CloseExecutable(file)); err != nil {
 		return 0, err
 	}

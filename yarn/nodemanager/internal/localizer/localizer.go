@@ -24,65 +24,49 @@ type Config struct {
 }
 
 // Localizer serves a resource with a digest from the shared cache, and any other
-// from a cache in its application's folder, which is never trimmed.
+// from a copy in its application's folder.
 type Localizer struct {
 	config Config
 	grown  chan struct{}
 
 	mutex   sync.Mutex
-	private map[yarn.ApplicationID]*cache.Cache
+	private map[yarn.ApplicationID]map[privateKey]*privateCopy
 }
 
 // New returns a Localizer.
 func New(config Config) *Localizer {
-	return &Localizer{config: config, grown: make(chan struct{}, 1), private: map[yarn.ApplicationID]*cache.Cache{}}
+	return &Localizer{config: config, grown: make(chan struct{}, 1), private: map[yarn.ApplicationID]map[privateKey]*privateCopy{}}
 }
 
 // Grown receives after the shared cache has gained an entry.
 func (l *Localizer) Grown() <-chan struct{} { return l.grown }
 
-// Localize leases the node's copy of a resource, fetching it if there is none.
-func (l *Localizer) Localize(ctx context.Context, user string, application yarn.ApplicationID, resource yarn.LocalResource) (*cache.Lease, error) {
+// Localize returns the path of the node's copy of a resource, fetching it if
+// there is none. A copy that could be evicted comes with a lease.
+func (l *Localizer) Localize(ctx context.Context, user string, application yarn.ApplicationID, resource yarn.LocalResource) (string, *cache.Lease, error) {
 	if resource.Type != yarn.ResourceFile && resource.Type != yarn.ResourceArchive {
-		return nil, fmt.Errorf("resources of type %s are not supported; use FILE or ARCHIVE", resource.Type)
+		return "", nil, fmt.Errorf("resources of type %s are not supported; use FILE or ARCHIVE", resource.Type)
 	}
-	key := cache.Key{Unpacked: resource.Type == yarn.ResourceArchive}
-	fill := func(path string) (int64, error) { return l.fetch(ctx, resource, path) }
 	if resource.SHA256 == "" {
-		private, err := l.privateCache(user, application)
-		if err != nil {
-			return nil, err
-		}
-		key.Digest = sha256.Sum256(fmt.Appendf(nil, "%d %d %s", resource.Size, resource.Modified.UnixMilli(), resource.URL))
-		lease, _, err := private.Acquire(ctx, key, fill)
-		return lease, err
+		path, err := l.localizePrivately(ctx, user, application, resource)
+		return path, nil, err
 	}
 	digest, err := hex.DecodeString(resource.SHA256)
 	if err != nil || len(digest) != sha256.Size {
-		return nil, fmt.Errorf("%q is not a SHA-256 digest of 64 hexadecimal digits", resource.SHA256)
+		return "", nil, fmt.Errorf("%q is not a SHA-256 digest of 64 hexadecimal digits", resource.SHA256)
 	}
-	key.Digest = [sha256.Size]byte(digest)
-	lease, filled, err := l.config.Shared.Acquire(ctx, key, fill)
+	key := cache.Key{Digest: [sha256.Size]byte(digest), Unpacked: resource.Type == yarn.ResourceArchive}
+	lease, filled, err := l.config.Shared.Acquire(ctx, key, func(path string) (int64, error) { return l.fetch(ctx, resource, path) })
 	if filled {
 		select {
 		case l.grown <- struct{}{}:
 		default:
 		}
 	}
-	return lease, err
-}
-
-func (l *Localizer) privateCache(user string, application yarn.ApplicationID) (*cache.Cache, error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if private := l.private[application]; private != nil {
-		return private, nil
+	if err != nil {
+		return "", nil, err
 	}
-	private, err := cache.Open(l.config.Local.FileCache(user, application))
-	if err == nil {
-		l.private[application] = private
-	}
-	return private, err
+	return lease.Path, lease, nil
 }
 
 // Forget drops what is remembered of an application that has ended.

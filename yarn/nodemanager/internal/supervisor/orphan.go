@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/spindle/spindle/internal/disk"
+	"github.com/spindle/spindle/internal/filelock"
 )
 
 // StopOrphan ends the container of a supervisor that an earlier NodeManager
@@ -22,7 +22,7 @@ func StopOrphan(statusPath string) error {
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(interval) {
 		recorded, err := readStatus(statusPath)
 		// While the lock is held the container runs, so the ID is still its supervisor's.
-		if gone, lockErr := disk.TryLock(file); gone || lockErr != nil {
+		if gone, lockErr := filelock.TryLock(file); gone || lockErr != nil {
 			return lockErr
 		}
 		if err != nil {

@@ -37,7 +37,7 @@ func startProcess() (*process, error) {
 		return nil, errors.Join(err, specs.Close())
 	}
 	defer theirReady.Close()
-	started, err := os.StartProcess(executable, []string{os.Args[0], Role}, &os.ProcAttr{
+	started, err := os.StartProcess(executable, []string{os.Args[0], role}, &os.ProcAttr{
 		Dir: "/",
 		// One thread is all it needs, and starts fastest. The first entry of a name wins.
 		Env:   append([]string{"GOMAXPROCS=1"}, os.Environ()...),

@@ -9,13 +9,14 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/spindle/spindle/internal/disk"
+	"github.com/spindle/spindle/internal/filelock"
 )
 
-// Serve acts as a supervisor and exits, if this process was started as one.
-// Otherwise it returns at once.
-func Serve() {
-	if len(os.Args) < 2 || os.Args[1] != Role {
+// init acts as a supervisor and exits, if this process was started as one. Go
+// initialises a package as soon as its imports allow, so by importing little a
+// supervisor skips most of the program's start-up, which every launch waits for.
+func init() {
+	if len(os.Args) < 2 || os.Args[1] != role {
 		return
 	}
 	if err := serve(); err != nil {
@@ -87,7 +88,7 @@ func supervise(spec Spec, stop, parentGone <-chan struct{}) (err error) {
 		return err
 	}
 	defer status.Close()
-	if err := errors.Join(disk.Lock(status, disk.Exclusive), recordStart(status), adoptOrphans()); err != nil {
+	if err := errors.Join(filelock.Lock(status), recordStart(status), adoptOrphans()); err != nil {
 		return err
 	}
 	for _, path := range spec.Held {
@@ -96,7 +97,7 @@ func supervise(spec Spec, stop, parentGone <-chan struct{}) (err error) {
 			return err
 		}
 		defer held.Close()
-		if err := disk.Lock(held, disk.Shared); err != nil {
+		if err := filelock.Share(held); err != nil {
 			return err
 		}
 	}

@@ -4,15 +4,15 @@
 // A supervisor is this executable, started again in a new session, so neither a
 // terminal's Ctrl-C nor the NodeManager's death reaches it. It reads a Spec from
 // one pipe, runs it until no process is left, and writes a byte to another pipe
-// to say that it could take the next: starting so large a program costs several
-// times what the rest of a launch does. SIGTERM makes it end the container and
+// to say that it could take the next: starting a program costs more than
+// the rest of a launch does. SIGTERM makes it end the container and
 // exit. It also exits when it is idle and the first pipe closes.
 package supervisor
 
 import "time"
 
-// Role is the argument that makes an executable act as a supervisor.
-const Role = "spindle-role:supervisor"
+// role is the argument that makes an executable act as a supervisor.
+const role = "spindle-role:supervisor"
 
 // The pipes keep clear of the standard streams, which a program's init may use.
 const (

@@ -22,7 +22,6 @@ import (
 const parentRole = "test-role:parent"
 
 func TestMain(m *testing.M) {
-	Serve()
 	if len(os.Args) == 5 && os.Args[1] == parentRole {
 		spec := specIn(os.Args[3], Spec{Command: os.Args[2], DiesWithParent: os.Args[4] == "true"})
 		_, _ = new(Pool).Run(context.Background(), spec)

@@ -1,11 +1,13 @@
 package supervisor
 
 import (
+	"bytes"
+	"fmt"
 	"os"
+	"strconv"
 	"syscall"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -22,25 +24,19 @@ func adoptOrphans() error {
 // killUnadopted has nothing to do where every orphan is adopted.
 func killUnadopted(int) {}
 
-// signalTree signals every descendant of this process once, parents first.
-func signalTree(leader int, signal syscall.Signal) {
-	children := map[int][]procfs.ProcStat{}
+// signalStrays signals the descendants of this process that have left the leader's group.
+func signalStrays(leader int, signal syscall.Signal) {
+	children := map[int][]procEntry{}
 	for _, process := range processes() {
-		children[process.PPID] = append(children[process.PPID], process)
+		children[process.parent] = append(children[process.parent], process)
 	}
-	groupSignalled := false
 	for queue := children[os.Getpid()]; len(queue) > 0; queue = queue[1:] {
 		process := queue[0]
-		switch {
-		case process.PGRP != leader:
-			_ = syscall.Kill(process.PID, signal)
-		case !groupSignalled:
-			// A group is signalled at one stroke, so no fork slips past.
-			_ = syscall.Kill(-leader, signal)
-			groupSignalled = true
+		if process.group != leader {
+			_ = syscall.Kill(process.pid, signal)
 		}
-		queue = append(queue, children[process.PID]...)
-		delete(children, process.PID)
+		queue = append(queue, children[process.pid]...)
+		delete(children, process.pid)
 	}
 }
 
@@ -49,8 +45,8 @@ func killSession(session int) {
 	for deadline := time.Now().Add(killPatience); time.Now().Before(deadline); time.Sleep(killInterval) {
 		found := false
 		for _, process := range processes() {
-			if process.Session == session && process.State != "Z" {
-				_ = syscall.Kill(process.PID, syscall.SIGKILL)
+			if process.session == session && process.state != 'Z' {
+				_ = syscall.Kill(process.pid, syscall.SIGKILL)
 				found = true
 			}
 		}
@@ -60,14 +56,28 @@ func killSession(session int) {
 	}
 }
 
-// processes lists the machine's processes, less those that end meanwhile.
-func processes() []procfs.ProcStat {
-	all, _ := procfs.AllProcs()
-	stats := make([]procfs.ProcStat, 0, len(all))
-	for _, process := range all {
-		if stat, err := process.Stat(); err == nil {
-			stats = append(stats, stat)
+// procEntry is the start of a /proc/PID/stat.
+type procEntry struct {
+	pid, parent, group, session int
+	state                       rune
+}
+
+// processes lists the machine's processes, less those that end meanwhile. The
+// procfs library would have a supervisor initialise regexp and net first.
+func processes() (all []procEntry) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
+		// The fields follow the command's name, which may itself hold a bracket.
+		fields := string(stat[bytes.LastIndexByte(stat, ')')+1:])
+		p := procEntry{pid: pid}
+		if _, err := fmt.Sscanf(fields, " %c %d %d %d", &p.state, &p.parent, &p.group, &p.session); err == nil {
+			all = append(all, p)
 		}
 	}
-	return stats
+	return all
 }

@@ -13,9 +13,9 @@ func ownExecutable() (string, error) { return os.Executable() }
 
 func adoptOrphans() error { return nil }
 
-func killUnadopted(leader int) { signalTree(leader, syscall.SIGKILL) }
+func killUnadopted(leader int) { signalGroup(leader, syscall.SIGKILL) }
 
-func signalTree(leader int, signal syscall.Signal) { _ = syscall.Kill(-leader, signal) }
+func signalStrays(int, syscall.Signal) {}
 
 // killSession does nothing: there is no portable way to list a session.
 func killSession(int) {}

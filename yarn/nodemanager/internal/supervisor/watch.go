@@ -31,19 +31,27 @@ func watch(leader int, stop, abandoned <-chan struct{}, killDelay time.Duration)
 	case <-stop:
 	case <-abandoned:
 	}
-	signalTree(leader, syscall.SIGTERM)
-	deadline := time.Now().Add(killDelay + killPatience)
-	for pause := killDelay; time.Now().Before(deadline); pause = killInterval {
+	signalGroup(leader, syscall.SIGTERM)
+	// Strays take a search of all the machine's processes, and most containers are gone before it is due.
+	strays, kill := time.After(min(killInterval, killDelay/2)), time.After(killDelay)
+	for deadline := time.Now().Add(killDelay + killPatience); time.Now().Before(deadline); {
 		select {
 		case <-childless:
 			killUnadopted(leader)
 			return <-ended, nil
-		case <-time.After(pause):
-			signalTree(leader, syscall.SIGKILL)
+		case <-strays:
+			signalStrays(leader, syscall.SIGTERM)
+		case <-kill:
+			signalGroup(leader, syscall.SIGKILL)
+			signalStrays(leader, syscall.SIGKILL)
+			kill = time.After(killInterval)
 		}
 	}
 	return Exit{}, fmt.Errorf("a process of the container is still there %s after SIGKILL", killPatience)
 }
+
+// signalGroup reaches the leader's group at one stroke, so no fork slips past.
+func signalGroup(leader int, signal syscall.Signal) { _ = syscall.Kill(-leader, signal) }
 
 // reap collects children until there are none, and then closes childless. It
 // closes leftovers if any outlive the leader. Most containers leave nothing, and
