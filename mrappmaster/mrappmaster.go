@@ -7,13 +7,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/sirupsen/logrus"
 
 	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/headroom"
 	"github.com/spindle/spindle/internal/task"
 	"github.com/spindle/spindle/internal/vfs"
 	"github.com/spindle/spindle/mrappmaster/internal/commit"
@@ -54,11 +53,6 @@ func AbortOutput(fsys vfs.FS, spec task.Spec, master yarn.AttemptID) error {
 	return commit.AbortFor(fsys, spec, int(master.Number))
 }
 
-// maxBallast bounds an allocation that is never touched, and so costs no memory.
-// A task's live heap is a few megabytes, so without it the collector would run
-// after every few megabytes of input.
-const maxBallast = 24 << 20
-
 // ServeRole acts as an MRAppMaster, a task process or a replay and then exits, if the
 // program was started as one. Otherwise it returns at once.
 func ServeRole(lookup task.Lookup, settle task.Settle) {
@@ -72,12 +66,12 @@ func ServeRole(lookup task.Lookup, settle task.Settle) {
 	if os.Args[1] == launch.MasterRole {
 		serve = func(ctx context.Context, p process) error { return serveMaster(ctx, p.settled(ctx, settle)) }
 	}
-	ballast := make([]byte, min(maxBallast, debug.SetMemoryLimit(-1)/32))
+	// A task's live heap is small, so the collector would run after every few megabytes of input.
+	headroom.Make()
 	p, err := readProcess(lookup)
 	if err == nil {
 		err = serve(context.Background(), p)
 	}
-	runtime.KeepAlive(ballast)
 	exit(err)
 }
 

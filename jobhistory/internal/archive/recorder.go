@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,7 +26,8 @@ type Recorder struct {
 	amAttempt int
 	history   spool
 	extras    spool
-	encoder   *jhist.Encoder
+	// encoder is lazy, so that the milliseconds its schema takes to parse fall to whoever writes.
+	encoder func() *jhist.Encoder
 	// err, once set, answers every later call: a file with a gap is not published.
 	err error
 }
@@ -38,7 +40,9 @@ func (a *Archive) Record(c *conf.Conf, staging vfs.Path, job mrid.JobID, amAttem
 		history: spool{fs: a.fs, staged: staging.Join(stem + historySuffix)},
 		extras:  spool{fs: a.fs, staged: staging.Join(stem + extrasSuffix)},
 	}
-	r.encoder = jhist.NewEncoder(&r.history, job, staging.Join("job.xml").String())
+	r.encoder = sync.OnceValue(func() *jhist.Encoder {
+		return jhist.NewEncoder(&r.history, job, staging.Join("job.xml").String())
+	})
 	r.err = json.NewEncoder(&r.extras).Encode(extra{Version: extrasVersion})
 	return r
 }
@@ -46,7 +50,7 @@ func (a *Archive) Record(c *conf.Conf, staging vfs.Path, job mrid.JobID, amAttem
 // Write adds an event.
 func (r *Recorder) Write(event jobevent.Event) error {
 	if r.err == nil {
-		r.err = r.encoder.Encode(event)
+		r.err = r.encoder().Encode(event)
 	}
 	if line, found := extraOf(event); found && r.err == nil {
 		r.err = json.NewEncoder(&r.extras).Encode(line)
@@ -72,7 +76,7 @@ func (r *Recorder) Close() error {
 func (r *Recorder) Finish() error {
 	err := r.err
 	if err == nil {
-		err = r.publish(r.encoder.Job())
+		err = r.publish(r.encoder().Job())
 	}
 	return errors.Join(err, r.Close())
 }

@@ -105,7 +105,10 @@ func (r *reporter) enter(phase task.Phase) {
 	r.phase = phase
 	r.setProgress(0)
 	r.mu.Unlock()
-	r.send()
+	// A job has many maps, often brief, so their sort is told with the next report.
+	if r.config.Assignment.ID.Task.Type == mrid.Reduce {
+		r.send()
+	}
 }
 
 func (r *reporter) finish() task.Status {

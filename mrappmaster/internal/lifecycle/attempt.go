@@ -92,6 +92,9 @@ func (j *Job) MapOutputs(id mrid.AttemptID, from int) ([]task.MapOutput, error) 
 // MapOutputCount is the number of outputs announced so far.
 func (j *Job) MapOutputCount() int { return len(j.outputs) }
 
+// MapsAreDone reports whether no more outputs will be announced, unless one is lost.
+func (j *Job) MapsAreDone() bool { return j.maps.isDone() }
+
 // AskToCommit makes the attempt the only one of its task that may commit. It
 // loses that right only by failing or being killed.
 func (j *Job) AskToCommit(id mrid.AttemptID) error {

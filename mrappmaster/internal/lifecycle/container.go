@@ -58,7 +58,7 @@ func (j *Job) Allocated(now time.Time, response yarn.AllocateResponse) {
 	for _, status := range response.Completed {
 		j.exited(now, status)
 	}
-	j.ramp.room = j.held.Add(response.Headroom)
+	j.ramp.room, j.ramp.oneNode = j.held.Add(response.Headroom), response.ClusterNodes == 1
 	j.match(now, slices.DeleteFunc(granted, func(c *container) bool { return j.containers[c.ID] == nil }))
 	j.preemptReduces(now, j.ramp.room.Sub(j.held))
 	j.advance(now)

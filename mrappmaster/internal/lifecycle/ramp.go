@@ -13,6 +13,7 @@ import (
 // policy holds the settings that share containers between maps and reduces.
 type policy struct {
 	slowStart       float64
+	slowStartIsSet  bool
 	rampUpLimit     float64
 	preemptionLimit float64
 	preemptionDelay time.Duration
@@ -25,6 +26,7 @@ type policy struct {
 func newPolicy(c *conf.Conf) policy {
 	return policy{
 		slowStart:       conf.ReduceSlowStart.Get(c),
+		slowStartIsSet:  conf.ReduceSlowStart.IsSet(c),
 		rampUpLimit:     conf.ReduceRampUpLimit.Get(c),
 		preemptionLimit: conf.ReducePreemptionLimit.Get(c),
 		preemptionDelay: time.Duration(conf.ReducePreemptionDelaySeconds.Get(c)) * time.Second,
@@ -45,6 +47,8 @@ func newPolicy(c *conf.Conf) policy {
 type ramp struct {
 	// room is the job's containers plus its headroom, at the last allocation.
 	room yarn.Resource
+	// oneNode is whether the cluster had a single node then.
+	oneNode bool
 	// begun is set, for good, once enough maps have finished.
 	begun bool
 	// asked is the number of reduce containers requested.
@@ -84,6 +88,9 @@ func (j *Job) reducesDue() int {
 	}
 	if maps.waiting == 0 {
 		return reduces.waiting
+	}
+	if j.ramp.oneNode && !j.policy.slowStartIsSet {
+		return 0 // no output crosses a network, so an early reduce would only take a map's place
 	}
 	share := shareOf(room, min(float64(maps.succeeded)/total, j.policy.rampUpLimit))
 	if unused := room.Sub(times(maps.size, maps.waiting+maps.assigned)); share.FitsIn(unused) {

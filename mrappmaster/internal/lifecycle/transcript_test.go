@@ -91,7 +91,7 @@ func (s *script) do(verb string, args []string) {
 		s.job, s.granted = New(testJob, s.conf, times(slot, 4)), 0
 	case "plan", "uber": // MAPS REDUCES [HOST,HOST for each map]
 		s.plan(verb == "uber", s.number(args[0]), s.number(args[1]), args[2:])
-	case "rm": // map@HOST urgent@HOST reduce@HOST c1=EXIT lost=HOST headroom=SLOTS
+	case "rm": // map@HOST urgent@HOST reduce@HOST c1=EXIT lost=HOST headroom=SLOTS nodes=COUNT
 		s.job.Allocated(s.now, s.response(args))
 	case "wait":
 		s.now = s.now.Add(time.Duration(s.number(args[0])) * time.Second)
@@ -176,6 +176,8 @@ func (s *script) response(args []string) (response yarn.AllocateResponse) {
 			})
 		case name == "headroom":
 			response.Headroom = times(slot, s.number(value))
+		case name == "nodes":
+			response.ClusterNodes = s.number(value)
 		case name == "lost":
 			response.UpdatedNodes = append(response.UpdatedNodes, yarn.NodeReport{ID: yarn.NodeID{Host: value}, State: yarn.NodeLost})
 		default:

@@ -6,23 +6,37 @@ import (
 	"github.com/spindle/spindle/internal/jobevent"
 )
 
-// recorder writes history until the first error. The job does not depend on it.
+// recorderBacklog is how many events the job may run ahead of its history.
+const recorderBacklog = 256
+
+// recorder writes history beside the job, until the first error. The job does not depend on it.
 type recorder struct {
-	history History
-	err     error
+	events   chan jobevent.Event
+	finished chan error
 }
 
-func (r *recorder) write(event jobevent.Event) {
-	if r.err == nil {
-		r.err = r.history.Write(event)
-	}
+func startRecorder(history History) recorder {
+	r := recorder{events: make(chan jobevent.Event, recorderBacklog), finished: make(chan error)}
+	go func() {
+		var err error
+		for event := range r.events {
+			if err == nil {
+				err = history.Write(event)
+			}
+		}
+		if err == nil {
+			err = history.Finish()
+		}
+		r.finished <- err
+	}()
+	return r
 }
 
-func (r *recorder) finish() error {
-	if r.err != nil {
-		return r.err
-	}
-	return r.history.Finish()
+func (r recorder) write(event jobevent.Event) { r.events <- event }
+
+func (r recorder) finish() error {
+	close(r.events)
+	return <-r.finished
 }
 
 // logEvent keeps the master's log readable while the history is unpublished.

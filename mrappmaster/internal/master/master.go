@@ -111,7 +111,7 @@ func (m *Master) Run(ctx context.Context) mrwire.Report {
 	work, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
 
-	history := recorder{history: m.config.History}
+	history := startRecorder(m.config.History)
 	spec, self := m.config.Spec, m.config.Self
 	history.write(jobevent.AMStarted{
 		Attempt: int(self.ID.Attempt.Number), Time: time.Now(), Container: self.ID.String(),
@@ -122,7 +122,7 @@ func (m *Master) Run(ctx context.Context) mrwire.Report {
 	})
 	go m.plan(work)
 	go m.watchSilence(work)
-	m.serveActions(work, &history)
+	m.serveActions(work, history)
 
 	// The output is settled, and neither of these can unsettle it.
 	if err := history.finish(); err != nil {
@@ -134,8 +134,8 @@ func (m *Master) Run(ctx context.Context) mrwire.Report {
 	return m.report()
 }
 
-// serveActions returns at Finish. Only history and failed maps are written in line, for their order.
-func (m *Master) serveActions(ctx context.Context, history *recorder) {
+// serveActions returns at Finish. Only history and failed maps are handled in line, for their order.
+func (m *Master) serveActions(ctx context.Context, history recorder) {
 	for range m.acted {
 		m.mu.Lock()
 		actions, launcher := m.job.Actions(), m.launcher

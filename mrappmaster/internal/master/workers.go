@@ -52,6 +52,10 @@ func (m *Master) Report(_ context.Context, id mrid.AttemptID, status task.Status
 	return err
 }
 
+// outputsPause is how long the news of a map's output waits for that of others.
+// Each piece of news costs every reduce a call and a fetch. The last does not wait.
+const outputsPause = 50 * time.Millisecond
+
 // MapOutputs implements umbilical.Master.
 func (m *Master) MapOutputs(ctx context.Context, id mrid.AttemptID, from int) (outputs []task.MapOutput, refusal error) {
 	if err := m.await(ctx, &m.outputs, func() bool {
@@ -60,6 +64,13 @@ func (m *Master) MapOutputs(ctx context.Context, id mrid.AttemptID, from int) (o
 	}); err != nil {
 		return nil, err
 	}
+	pause, cancel := context.WithTimeout(ctx, outputsPause)
+	defer cancel()
+	// However the pause ends, there is an answer.
+	_ = m.await(pause, &m.outputs, func() bool {
+		outputs, refusal = m.job.MapOutputs(id, from)
+		return m.job.MapsAreDone() || refusal != nil
+	})
 	return outputs, refusal
 }
 

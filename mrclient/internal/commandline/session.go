@@ -17,6 +17,7 @@ import (
 
 	"github.com/spindle/spindle/internal/cliflags"
 	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/headroom"
 	"github.com/spindle/spindle/internal/vfs"
 	"github.com/spindle/spindle/mrclient/internal/submit"
 )
@@ -59,6 +60,7 @@ type Session struct {
 
 // Open loads the configuration and chooses the cluster. It starts nothing.
 func Open(options *Options, stdout, stderr io.Writer) (*Session, error) {
+	headroom.Make()
 	c, err := options.Load()
 	if err != nil {
 		return nil, WrongCall(err)
