@@ -3,10 +3,12 @@
 package bench
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -71,6 +73,8 @@ var allRows = []row{
 
 // A session is what all rows share.
 type session struct {
+	// ctx ends at Ctrl-C, which must still stop the daemons and remove the outputs.
+	ctx     context.Context
 	peers   []string
 	spindle string
 	report  strings.Builder
@@ -86,7 +90,9 @@ type bench struct {
 }
 
 func BenchmarkSideBySide(tb *testing.B) {
-	b := bench{tb, &session{}}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, unix.SIGTERM)
+	tb.Cleanup(stop)
+	b := bench{tb, &session{ctx: ctx}}
 	if *runs < 1 || *slowRuns < 1 || *scale <= 0 {
 		b.Fatal("RUNS, SLOW_RUNS and SCALE must be above 0")
 	}
@@ -103,6 +109,7 @@ func BenchmarkSideBySide(tb *testing.B) {
 	b.printf("\n%s. Scale %g.\n\n- %s\n", b.hardware(), *scale, strings.Join(append(b.ownVersions(), versions...), "\n- "))
 
 	for _, r := range rows {
+		b.must(context.Cause(ctx))
 		if r.onDaemons && b.clusters == nil {
 			b.startClusters()
 		}

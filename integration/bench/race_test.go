@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -90,6 +91,7 @@ func (b bench) takeTurns(contenders ...contender) standings {
 
 // runOnce starts from a warm input and a disk with nothing to write, and checks the output.
 func (b bench) runOnce(c contender) usage {
+	b.must(context.Cause(b.ctx))
 	w := c.work
 	command := c.command(w.in.Display(), w.out.Display())
 	log, err := os.Create(filepath.Join(b.TempDir(), "log"))
