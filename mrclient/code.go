@@ -1,11 +1,9 @@
 package mrclient
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"math"
-	"sort"
 	"unsafe"
 
 	"github.com/spindle/spindle/internal/conf"
@@ -77,12 +75,13 @@ func (c *code[K, V]) runFolding(t *Task, e *emitter[K, V], tableBytes int) error
 		return err
 	}
 	defer table.Free()
-	// With string keys, the author's emit is the table's own method.
-	emit, direct := any(table.Add).(func(K, V))
+	// With string keys, the author's emit is the table's own function.
+	add := table.Adder()
+	emit, direct := any(add).(func(K, V))
 	if !direct {
 		emit = func(key K, value V) {
 			encoded := e.keys.Encode(&key)
-			table.Add(unsafe.String(unsafe.SliceData(encoded), len(encoded)), value)
+			add(unsafe.String(unsafe.SliceData(encoded), len(encoded)), value)
 		}
 	}
 	if err := c.runMapper(t, emit); err != nil {
@@ -134,9 +133,7 @@ func (c *code[K, V]) partitioner(a *task.Attempt) task.Partitioner {
 	case c.Partition != nil:
 		return func(key []byte) int { return c.Partition(keys.Decode(key), reduces) }
 	case c.TotalOrder:
-		return func(key []byte) int {
-			return sort.Search(len(cuts), func(i int) bool { return bytes.Compare(key, cuts[i]) < 0 })
-		}
+		return shuffle.Ranges(cuts)
 	}
 	return func(key []byte) int { return int(uint32(keys.Hash(key)&math.MaxInt32) % uint32(reduces)) }
 }

@@ -122,7 +122,7 @@ func (j Job[K, V]) compile() (compiledJob, error) {
 	case j.Reducer.run == nil && j.Combine != nil:
 		c.Reducer = ReduceTo(folding[K](j.Combine))
 	case j.Reducer.run == nil:
-		c.Reducer = ReduceTo(identity[K, V])
+		c.Reducer = identity[K, V]()
 	}
 	if j.MapOnly {
 		return c, nil

@@ -339,7 +339,8 @@ func TestNoAllocationForEachRecordEmitted(t *testing.T) {
 		}
 	}
 	for name, format := range map[string]mrclient.OutputFormat{
-		"text": textOutput, "JSON": jsonOutput, "SequenceFile": mrclient.SequenceFileOutput(), "encoded": rawOutput,
+		// Not JSON: the library draws on a sync.Pool, which the race detector empties at random.
+		"text": textOutput, "SequenceFile": mrclient.SequenceFileOutput(), "encoded": rawOutput,
 	} {
 		for _, flags := range [][]string{nil, {compressKey + "=true"}, {compressKey + "=true", compressKey + ".type=block", compressKey + ".codec=zstd"}} {
 			what, named := fmt.Sprint(name, flags), mrclient.NamedOutput[string, string]{Name: "named", Format: format}

@@ -23,8 +23,8 @@ func ReduceTo[K, V, OutK, OutV any](reduce func(t *Task, key K, values Values[V]
 	return Reducer[K, V]{checkFormat: checkFormat[OutK, OutV], run: func(t *Task, in *groupReader[K, V], format OutputFormat) error {
 		return writePart(t, format, counters.ReduceOutputRecords, func(emit func(OutK, OutV)) error {
 			for key, values, ok := in.next(); ok; key, values, ok = in.next() {
-				if err := cmp.Or(reduce(t, key, values, emit), t.failed()); err != nil {
-					return err
+				if err := reduce(t, key, values, emit); err != nil || t.outputErr != nil {
+					return cmp.Or(err, t.outputErr)
 				}
 			}
 			return nil
@@ -51,11 +51,22 @@ func ReduceAll[K, V, OutK, OutV any](reduce func(t *Task, groups iter.Seq2[K, Va
 	}}
 }
 
-func identity[K, V any](_ *Task, key K, values Values[V], emit func(K, V)) error {
-	for value, ok := values.Next(); ok; value, ok = values.Next() {
-		emit(key, value)
-	}
-	return nil
+// identity writes records as they come.
+func identity[K, V any]() Reducer[K, V] {
+	return Reducer[K, V]{checkFormat: checkFormat[K, V], run: func(t *Task, in *groupReader[K, V], format OutputFormat) error {
+		if format.kind != customOutput { // so none of the author's code sees a record
+			in.keys.Lend()
+			in.values.codec.Lend()
+		}
+		return writePart(t, format, counters.ReduceOutputRecords, func(emit func(K, V)) error {
+			for key, _, ok := in.next(); ok && t.outputErr == nil; key, _, ok = in.next() {
+				for value, more := in.groups.NextValue(); more; value, more = in.groups.NextValue() {
+					emit(key, in.values.codec.Decode(value))
+				}
+			}
+			return nil
+		})
+	}}
 }
 
 func folding[K, V any](combine func(a, b V) V) func(*Task, K, Values[V], func(K, V)) error {

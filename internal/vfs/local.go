@@ -16,6 +16,13 @@ const parentMode fs.FileMode = 0o755
 // it sends it on its way to the disk, so that the final Sync has little to do.
 const writeBackBytes = 8 << 20
 
+// Of a large file, only the start and the last stretch written stay in the page
+// cache. The rest would crowd out the map output that it is being made from.
+const (
+	cachedStart  = 64 << 20
+	cachedBehind = 32 << 20
+)
+
 // localFS is this host's file system.
 type localFS struct {
 	blockSize int64
@@ -135,6 +142,9 @@ func (w *localWriter) Write(p []byte) (int, error) {
 	// Whole steps only: a page under write-back can stall the next write to it.
 	if end := w.written - w.written%writeBackBytes; end > w.started {
 		startWriteBack(w.file, w.started, end-w.started)
+		if from := max(w.started-cachedBehind, cachedStart); from < end-cachedBehind {
+			forget(w.file, from, end-cachedBehind-from)
+		}
 		w.started = end
 	}
 	return n, err

@@ -10,3 +10,8 @@ import (
 func startWriteBack(file *os.File, offset, length int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE)
 }
+
+// forget is a hint to drop from the page cache what has reached the disk.
+func forget(file *os.File, offset, length int64) {
+	_ = unix.Fadvise(int(file.Fd()), offset, length, unix.FADV_DONTNEED)
+}

@@ -12,6 +12,7 @@ type Codec[T any] struct {
 	layout layout
 	// plain says that a T is just one string or []byte, which is its own encoding.
 	plain   bool
+	lends   bool
 	scratch []byte
 	heap    heap
 }
@@ -25,6 +26,16 @@ func For[T any](descending bool) (*Codec[T], error) {
 // Clone returns the same codec with buffers of its own.
 func (c *Codec[T]) Clone() *Codec[T] { return &Codec[T]{layout: c.layout, plain: c.plain} }
 
+// Lend lets Decode share its argument's bytes where that saves a copy, for a
+// caller that keeps nothing. A type of the author's is still copied, since its
+// methods might.
+func (c *Codec[T]) Lend() {
+	switch any(new(T)).(type) {
+	case *string, *[]byte:
+		c.lends = c.plain
+	}
+}
+
 // PointerFree reports whether a T lies wholly within its own bytes.
 func (c *Codec[T]) PointerFree() bool { return !slices.ContainsFunc(c.layout, field.isSequence) }
 
@@ -32,7 +43,9 @@ func (c *Codec[T]) PointerFree() bool { return !slices.ContainsFunc(c.layout, fi
 // be changed.
 func (c *Codec[T]) Encode(v *T) []byte {
 	if c.plain {
-		return view(unsafe.Pointer(v))
+		// This is view, which Go would not inline into the package that instantiates T.
+		text := *(*string)(unsafe.Pointer(v))
+		return unsafe.Slice(unsafe.StringData(text), len(text))
 	}
 	if len(c.layout) > 0 {
 		c.scratch = c.layout.encode(c.scratch[:0], unsafe.Pointer(v))
@@ -43,6 +56,9 @@ func (c *Codec[T]) Encode(v *T) []byte {
 // Decode is the inverse of Encode. The result shares nothing with encoded and
 // is safe to keep.
 func (c *Codec[T]) Decode(encoded []byte) (v T) {
+	if c.lends {
+		return *(*T)(unsafe.Pointer(&encoded)) // a string's header is the start of a slice's
+	}
 	if len(c.layout) > 0 {
 		c.layout.decode(encoded, unsafe.Pointer(&v), &c.heap)
 	}

@@ -26,13 +26,14 @@ func TestSumsAgreeWithAMapAtAnySize(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		got, want := map[string]int64{}, map[string]int64{}
 		table := newTable(t, 1<<r.IntN(24), func(key []byte, value int64) { got[string(key)] += value })
+		add := table.Adder()
 		vocabulary, longest := 1+r.IntN(1<<r.IntN(15)), []int{1, 20, 5000}[r.IntN(3)]
 		for range r.IntN(20_000) {
 			word := r.IntN(vocabulary)
 			// Keys differ in trailing zero bytes too, and one is empty.
 			key := strings.TrimPrefix(strconv.Itoa(word/3), "0") + strings.Repeat("\x00", word*7%longest+word%3)
 			value := r.Int64N(100)
-			table.Add(key, value)
+			add(key, value)
 			want[key] += value
 		}
 		if err := table.Finish(); err != nil || !maps.Equal(got, want) {
@@ -44,8 +45,9 @@ func TestSumsAgreeWithAMapAtAnySize(t *testing.T) {
 func TestRepeatedKeysReachTheSinkOnce(t *testing.T) {
 	passed := 0
 	table := newTable(t, 16<<20, func([]byte, int64) { passed++ })
+	add := table.Adder()
 	for i := range 100_000 {
-		table.Add(strings.Repeat("k", i%5000%30)+strconv.Itoa(i%5000), 1)
+		add(strings.Repeat("k", i%5000%30)+strconv.Itoa(i%5000), 1)
 	}
 	if err := table.Finish(); err != nil || passed != 5000 || table.Stats().In != 100_000 || table.Stats().Out != 5000 {
 		t.Errorf("%d records passed, counted as %+v; want 5000 of 100000; error: %v", passed, table.Stats(), err)
@@ -55,8 +57,9 @@ func TestRepeatedKeysReachTheSinkOnce(t *testing.T) {
 func TestATableThatDoesNotPayStepsAside(t *testing.T) {
 	passed := 0
 	table := newTable(t, 1<<20, func([]byte, int64) { passed++ })
+	add := table.Adder()
 	for i := range 100_000 {
-		table.Add(strconv.Itoa(i), 1)
+		add(strconv.Itoa(i), 1)
 	}
 	if passed != 100_000 || table.Stats().In > 20_000 {
 		t.Errorf("of 100000 distinct keys, %d were hashed and %d have passed", table.Stats().In, passed)
@@ -65,13 +68,14 @@ func TestATableThatDoesNotPayStepsAside(t *testing.T) {
 
 func TestAddDoesNotAllocate(t *testing.T) {
 	table := newTable(t, 1<<20, func([]byte, int64) {})
-	add := func() {
+	add := table.Adder()
+	addMany := func() {
 		for range 100 {
-			table.Add("short", 1)
-			table.Add("a key that is too long for a slot", 1)
+			add("short", 1)
+			add("a key that is too long for a slot", 1)
 		}
 	}
-	if allocations := testing.AllocsPerRun(100, add); allocations != 0 {
+	if allocations := testing.AllocsPerRun(100, addMany); allocations != 0 {
 		t.Errorf("%v allocations for 200 records", allocations)
 	}
 }
@@ -83,8 +87,9 @@ func BenchmarkZipf(b *testing.B) {
 	}
 	for b.Loop() {
 		table := newTable(b, 300<<20, func([]byte, int64) {})
+		add := table.Adder()
 		for _, key := range keys {
-			table.Add(key, 1)
+			add(key, 1)
 		}
 		table.Free()
 	}

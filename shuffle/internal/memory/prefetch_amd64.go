@@ -2,8 +2,8 @@ package memory
 
 import "unsafe"
 
-// Prefetch starts loading the 64 bytes at each offset from base into the cache.
+// Prefetch starts loading size bytes, at most 64, at each offset from base into the cache.
 // It takes many at once because a call into assembly costs as much as a hit.
 //
 //go:noescape
-func Prefetch(base unsafe.Pointer, offsets []uint32)
+func Prefetch(base unsafe.Pointer, offsets []uint32, size uintptr)

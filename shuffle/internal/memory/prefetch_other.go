@@ -5,4 +5,4 @@ package memory
 import "unsafe"
 
 // Prefetch is only a hint, which this architecture goes without.
-func Prefetch(unsafe.Pointer, []uint32) {}
+func Prefetch(unsafe.Pointer, []uint32, uintptr) {}

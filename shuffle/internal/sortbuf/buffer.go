@@ -82,7 +82,7 @@ func (b *Buffer) Sort() []Run {
 	start := 0
 	for partition, end := range ends {
 		sorter{b.records}.sort(entries[start:end], spare[start:end], position{})
-		runs[partition] = Run{records: b.records, entries: entries[start:end]}
+		runs[partition] = Run{records: b.records, entries: entries[start:end], usualSize: min(len(b.records)/max(b.Len(), 1)+1, maxPrefetched)}
 		start = end
 	}
 	return runs
@@ -108,6 +108,8 @@ func scatterByPartition(from, to []entry, partitions int) (ends []int) {
 type Run struct {
 	records []byte
 	entries []entry
+	// usualSize is how much of each record to prefetch.
+	usualSize int
 }
 
 // Len counts the records.
@@ -129,15 +131,19 @@ func (r Run) WriteTo(w *segment.Writer) {
 // stride is how many records are prefetched at a time.
 const stride = 16
 
+// maxPrefetched is where the processor's own prefetching of a long record takes over.
+const maxPrefetched = 256
+
 // Prefetch is called with each i in turn by whoever walks the run. Sorted
 // records lie all over the buffer, so nearly each would miss the cache.
 func (r Run) Prefetch(i int) {
 	if i%stride == 0 {
-		prefetch(r.records, r.entries, i+stride)
+		prefetch(r.records, r.entries, i+stride, r.usualSize)
 	}
 }
 
-func prefetch(records []byte, entries []entry, from int) {
+// prefetch asks for the first size bytes of some records.
+func prefetch(records []byte, entries []entry, from, size int) {
 	if from+stride > len(entries) {
 		return
 	}
@@ -145,7 +151,9 @@ func prefetch(records []byte, entries []entry, from int) {
 	for i := range offsets {
 		offsets[i] = entries[from+i].offset
 	}
-	memory.Prefetch(unsafe.Pointer(unsafe.SliceData(records)), offsets[:])
+	for done := 0; done < size; done += 64 {
+		memory.Prefetch(unsafe.Add(unsafe.Pointer(unsafe.SliceData(records)), done), offsets[:], uintptr(min(size-done, 64)))
+	}
 }
 
 func fields(records []byte, e entry) (key, value []byte) {

@@ -52,7 +52,7 @@ func (s sorter) breakTie(tied, spare []entry, at position) {
 	at.depth += s.sharedLength(tied, at)
 	for i := range tied {
 		if i%stride == 0 {
-			prefetch(s.records, tied, i+stride)
+			prefetch(s.records, tied, i+stride, max(64, min(at.depth+16, maxPrefetched)))
 		}
 		tied[i].prefix = segment.Prefix(s.rest(tied[i], at))
 	}
