@@ -99,16 +99,25 @@ func (c *clusters) atHome(command *exec.Cmd) *exec.Cmd {
 
 func (b bench) idle() {
 	time.Sleep(restTime)
-	ours, _ := newTree(b.clusters.spindlePIDs).memory(0)
-	rows := []string{nameSpindle + " | " + size(ours)}
-	var theirs float64
+	var rows []string
+	weigh := func(name string, daemons []int) (once, summed float64) {
+		processes := newTree(daemons)
+		once, err := processes.proportionalMemory()
+		b.must(err)
+		summed, _ = processes.memory(0)
+		rows = append(rows, name+" | "+size(once)+" | "+size(summed))
+		return once, summed
+	}
+	ourOnce, ourSum := weigh(nameSpindle, b.clusters.spindlePIDs)
+	var theirOnce, theirSum float64
 	if b.clusters.yarn != nil {
-		theirs, _ = newTree(b.clusters.yarn.PIDs).memory(0)
-		rows = append(rows, nameYARN+" | "+size(theirs))
+		theirOnce, theirSum = weigh(nameYARN, b.clusters.yarn.PIDs)
 	}
 	const title = "Idle ResourceManager, NodeManager and history server"
-	b.printf("\n### %s\n\n%s", title, table("Contender | Resident memory", rows))
-	b.judge(title, target{measure: "Hadoop's memory against Spindle's", ratio: theirs / ours, must: 10, aim: 20})
+	b.printf("\n### %s\n\n%s", title, table("Contender | Resident, shared pages once (PSS) | Resident sets added up (RSS)", rows))
+	b.judge(title,
+		target{measure: "Hadoop's PSS against Spindle's", ratio: theirOnce / ourOnce, must: 10, aim: 20},
+		target{measure: "Hadoop's RSS against Spindle's", ratio: theirSum / ourSum, must: 10, aim: 20})
 }
 
 func (b bench) threeWordsOnDaemons() {

@@ -92,6 +92,23 @@ func (t *tree) memory(root int) (sum, largestChild float64) {
 	return sum, largestChild
 }
 
+// proportionalMemory divides each resident page among the processes that map it,
+// so that an executable which several members run counts once.
+func (t *tree) proportionalMemory() (sum float64, err error) {
+	for _, stat := range t.members() {
+		process, err := procfs.NewProc(stat.PID)
+		if err != nil {
+			return 0, err
+		}
+		rollup, err := process.ProcSMapsRollup()
+		if err != nil {
+			return 0, err
+		}
+		sum += float64(rollup.Pss)
+	}
+	return sum, nil
+}
+
 // watchMemory samples until done is closed: often at first, for the sake of
 // short runs, and then so seldom that it costs nothing.
 func (t *tree) watchMemory(root int, done <-chan struct{}) (peaks usage) {
