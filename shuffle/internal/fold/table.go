@@ -59,7 +59,7 @@ type Stats struct {
 // New makes a table that uses at most size bytes. The sink borrows its key.
 func New[V any](size int, combine func(a, b V) V, sink func(key []byte, value V)) (*Table[V], error) {
 	var value V
-	t := &Table[V]{filling: new(batch[V]), waiting: new(batch[V]), quickLength: maxInline, combine: combine, sink: sink}
+	t := &Table[V]{filling: new(batch[V]), waiting: new(batch[V]), quickLength: maxQuick, combine: combine, sink: sink}
 	t.slots = slots{stride: uint32(keySize+unsafe.Sizeof(value)+7) &^ 7, seed: maphash.MakeSeed()}
 	// Half is for slots; growing needs half as much again; the rest is for long keys.
 	fitting := min(size/2, 1<<31) / int(t.slots.stride)
@@ -80,10 +80,9 @@ func New[V any](size int, combine func(a, b V) V, sink func(key []byte, value V)
 // key. As a method value it would cost a second call.
 //
 // It reads sixteen bytes from the start of a short key, unless they would cross
-// into the next page, so the checks that would object are off.
+// into the next page, so the pointer check that would object is off.
 //
 //go:nocheckptr
-//go:norace
 func (t *Table[V]) Adder() func(key string, value V) {
 	return func(key string, value V) {
 		start := unsafe.Pointer(unsafe.StringData(key))
@@ -128,7 +127,7 @@ func (t *Table[V]) rotate() {
 		t.makeRoom()
 	}
 	if !t.asideNow {
-		t.quickLength = maxInline
+		t.quickLength = maxQuick
 	}
 	t.guard.Leave()
 }
