@@ -172,7 +172,7 @@ func (b bench) findPeers() []string {
 		case peerSpark:
 			versions = append(versions, version(peer, needsJava, "java"), "Apache Spark "+jarVersion(hadoop.SparkClasspath(b), "spark-sql_2.13"))
 		default:
-			versions = append(versions, version(peer, needsJava, "java"), "Apache Hadoop "+jarVersion(hadoop.Classpath(b), "hadoop-common"))
+			versions = append(versions, version(peer, needsJava, "java"), "Apache Hadoop "+jarVersion(hadoop.Classpath(b), "hadoop-common")+", without its native library")
 		}
 	}
 	slices.Sort(versions)

@@ -61,7 +61,7 @@ type clusters struct {
 // startClusters also gives each a first job, so that no timed run pays for a cold daemon.
 func (b bench) startClusters() {
 	c := &clusters{spindleHome: b.TempDir()}
-	c.hdfs = hadoop.StartHDFS(b, hadoop.HDFSOptions{DataNodes: 1, Replication: 1, PeakSpeed: true})
+	c.hdfs = hadoop.StartHDFS(b, hadoop.HDFSOptions{DataNodes: 1, Replication: 1, AsDeployed: true})
 	site := c.hdfs.Conf(b)
 	c.fsys = vfs.New(site)
 	var err error
@@ -144,11 +144,15 @@ func (b bench) tinyMaps() {
 		return b.hadoopWordCount(fmt.Sprintf("%s, %d maps", nameYARN, maps), b.tinyFiles(fmt.Sprint("hadoop-", maps), maps), "-Dmapreduce.job.reduces=2")
 	}
 	ours := b.spindleOnDaemons(fmt.Sprintf("%s, %d maps", nameSpindle, maps), b.tinyFiles("maps", maps),
-		"wordcount", twoReduces, noUber, "-Dspindle.input.pack-small-files=false")
+		"wordcount", twoReduces, noUber, "-Dspindle.input.pack-small-files=false", "--json")
+	ours.says = fmt.Sprintf(`"uber":false,"maps":%d,`, maps)
 	short, long := hadoopOn(few), hadoopOn(more)
 	const title = "Tiny maps, on daemons and HDFS"
 	results := b.race(title, ours, short, long)
 	ourTask, theirTask := results[0].wall()/float64(maps), (results.wall(long.name)-results.wall(short.name))/(more-few)
+	if b.clusters.yarn != nil && theirTask <= 0 {
+		b.Fatal("Hadoop took no longer for more maps: the machine is too noisy")
+	}
 	b.judge(title, target{
 		measure: fmt.Sprintf("Speed for each map (%s) against %s (%s)", duration(ourTask), nameYARN, duration(theirTask)),
 		ratio:   theirTask / ourTask, must: 30, aim: 100,

@@ -60,7 +60,8 @@ func (b bench) threeWords() {
 	input := filepath.Join(b.TempDir(), "words")
 	b.must(os.WriteFile(input, []byte(threeWords), 0o644))
 	w := b.localWork(countWords, input)
-	uber, containers := b.spindleRun(nameSpindle, w, "wordcount"), b.spindleRun(nameNoUber, w, "wordcount", noUber)
+	uber, containers := b.spindleRun(nameSpindle, w, "wordcount"), b.spindleRun(nameNoUber, w, "wordcount", noUber, "--json")
+	uber.says, containers.says = "(uber)", `"uber":false`
 	uber.runsFactor, containers.runsFactor = 3, 3
 	peer := b.localJobRunner(w, hadoop.WordCount, smallSortBuffer, "mapreduce.job.reduces=1")
 	peer.slow = false
@@ -108,9 +109,12 @@ func (b bench) bigSort() {
 	title := fmt.Sprintf("Sort, %s, in %d MiB containers", size(big.work.bytes), containerMiB)
 	results := b.race(title, small, big)
 	largest := max(results[0].largestChild(), results[1].largestChild())
+	if largest == 0 {
+		b.Fatal("no container's memory was sampled")
+	}
 	b.judge(title,
 		target{measure: "Time against " + size(small.work.bytes), ratio: results[1].wall() / results[0].wall(), must: 13, aim: 11, atMost: true},
-		target{measure: "Largest container (" + size(largest) + ") against its limit", ratio: largest / (containerMiB * mebibyte), must: 1, atMost: true})
+		target{measure: "Largest process (" + size(largest) + ") against its container", ratio: largest / (containerMiB * mebibyte), must: 1, atMost: true})
 }
 
 // program is a job's executable, whose last arguments are its input and output.

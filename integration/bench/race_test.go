@@ -30,6 +30,8 @@ type contender struct {
 	work       *work
 	// command writes a folder of parts at out.
 	command func(in, out string) *exec.Cmd
+	// says must be in what the command prints, to show that the job ran as its row claims.
+	says string
 	// unsynced output is synced for the contender, within its time.
 	unsynced bool
 	// daemons are its own; shared ones serve its rivals too.
@@ -109,8 +111,11 @@ func (b bench) runOnce(c contender) usage {
 	})
 
 	used, err := measure(command, finish, c.daemons, c.shared)
+	said := b.readFile(log.Name())
+	if err == nil && !strings.Contains(said, c.says) {
+		err = fmt.Errorf("it did not say %s", c.says)
+	}
 	if err != nil {
-		said := b.readFile(log.Name())
 		b.Fatalf("%s: %v\n%s", c.name, err, said[max(0, len(said)-8<<10):])
 	}
 	if c.settle != nil {

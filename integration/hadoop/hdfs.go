@@ -28,8 +28,9 @@ type HDFSOptions struct {
 	BlockSize int64
 	// DataNodes is from 1 to 3, and 3 if zero.
 	DataNodes int
-	// PeakSpeed leaves the JVM its default compilers and collector, for benchmarks.
-	PeakSpeed bool
+	// AsDeployed is for benchmarks. It leaves the JVM its default compilers and
+	// collector, and has the NameNode sync its edit log.
+	AsDeployed bool
 	// Properties are further settings for the daemons.
 	Properties map[string]string
 }
@@ -65,8 +66,8 @@ func StartHDFS(tb testing.TB, options HDFSOptions) *HDFS {
 		settings = append(settings, "-D", property.Name+"="+property.Value)
 	}
 	flags := quickStart
-	if options.PeakSpeed {
-		flags = nil
+	if options.AsDeployed {
+		flags = []string{"-Dspindle.harness.durable=true"}
 	}
 	daemons := jvm(tb, flags, "spindle.harness.Hdfs", slices.Concat(settings, []string{tb.TempDir()}, cluster.Hosts)...)
 	cluster.URL = fmt.Sprint("hdfs://127.0.0.1:", startDaemon(tb, daemons))

@@ -44,7 +44,7 @@ public final class Hdfs {
     List<String> hosts = args.subList(1, args.size());
 
     DefaultMetricsSystem.setMiniClusterMode(true);
-    EditLogFileOutputStream.setShouldSkipFsyncForTesting(true);
+    EditLogFileOutputStream.setShouldSkipFsyncForTesting(!Boolean.getBoolean("spindle.harness.durable"));
     conf.set("hadoop.tmp.dir", dir.toString());
     NameNode nameNode = startNameNode(new Configuration(conf), dir.resolve("name"));
     int port = nameNode.getNameNodeAddress().getPort();
