@@ -9,7 +9,7 @@ var (
 	TaskTimeout = millisKey("mapreduce.task.timeout", "600000", 0,
 		"How long an attempt may read no record, write none and set no status or counter, before it fails. 0: for ever.")
 	ReduceSlowStart = floatKey("mapreduce.job.reduce.slowstart.completedmaps", "0.05", 0, 1,
-		"Share of the maps that must have finished before a reduce is asked for.")
+		"Share of the maps that must have finished before a reduce is asked for. Unset, on one node: none is while maps wait.")
 	ReduceRampUpLimit = floatKey("yarn.app.mapreduce.am.job.reduce.rampup.limit", "0.5", 0, 1,
 		"Largest share of the job's room that reduces take while maps wait for containers.")
 	ReducePreemptionLimit = floatKey("yarn.app.mapreduce.am.job.reduce.preemption.limit", "0.5", 0, 1,

@@ -26,7 +26,8 @@ func Make() {
 		size := min(maxBytes, debug.SetMemoryLimit(-1)/32)
 		// Allocating the ballast would itself start a collection, so until there
 		// has been one, a higher percentage stands in for it.
-		usual := debug.SetGCPercent(int(max(size, firstGoal) * 100 / firstGoal))
+		standIn := int(max(size, firstGoal) * 100 / firstGoal)
+		usual := debug.SetGCPercent(standIn)
 		if usual != 100 {
 			debug.SetGCPercent(usual) // the user has chosen
 			return
@@ -34,7 +35,9 @@ func Make() {
 		runtime.AddCleanup(new(*byte), func(size int64) {
 			ballast = make([]byte, size)
 			runtime.KeepAlive(ballast)
-			debug.SetGCPercent(usual)
+			if current := debug.SetGCPercent(usual); current != standIn {
+				debug.SetGCPercent(current) // the job's code has chosen meanwhile
+			}
 		}, size)
 	})
 }

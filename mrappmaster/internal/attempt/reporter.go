@@ -19,11 +19,16 @@ const reportInterval = 250 * time.Millisecond
 // maxMessage is Hadoop's bound on a status line.
 const maxMessage = 512
 
+// briefMap is how long a map must have run for its sort to be worth a report of
+// its own. A briefer one's history counts the sort as part of the map.
+const briefMap = 50 * time.Millisecond
+
 // reporter keeps an attempt's status and sends it up the umbilical.
 type reporter struct {
 	counters counters.Set
 	config   Config
 	began    usage
+	started  time.Time
 	// share is the float64 bits of how far the phase has come.
 	share   atomic.Uint64
 	message atomic.Pointer[string]
@@ -40,7 +45,7 @@ type reporter struct {
 }
 
 func newReporter(c Config) *reporter {
-	r := &reporter{config: c, began: currentUsage(), done: make(chan struct{}), phase: task.PhaseMap}
+	r := &reporter{config: c, began: currentUsage(), started: time.Now(), done: make(chan struct{}), phase: task.PhaseMap}
 	if c.Assignment.ID.Task.Type == mrid.Reduce {
 		r.phase = task.PhaseShuffle
 	}
@@ -105,8 +110,7 @@ func (r *reporter) enter(phase task.Phase) {
 	r.phase = phase
 	r.setProgress(0)
 	r.mu.Unlock()
-	// A job has many maps, often brief, so their sort is told with the next report.
-	if r.config.Assignment.ID.Task.Type == mrid.Reduce {
+	if r.config.Assignment.ID.Task.Type == mrid.Reduce || time.Since(r.started) > briefMap {
 		r.send()
 	}
 }

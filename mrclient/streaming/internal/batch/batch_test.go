@@ -57,7 +57,7 @@ func BenchmarkBatch(b *testing.B) {
 				for _, r := range records {
 					batch.Add(r[0], r[1])
 				}
-				for range batch.Sorted() { //nolint:revive // only the cost matters
+				for range batch.Sorted() {
 				}
 				batch.Clear()
 			}

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -34,6 +35,8 @@ func watch(leader int, stop, abandoned <-chan struct{}, killDelay time.Duration)
 	signalGroup(leader, syscall.SIGTERM)
 	// Strays take a search of all the machine's processes, and most containers are gone before it is due.
 	strays, kill := time.After(min(killInterval, killDelay/2)), time.After(killDelay)
+	// Only once: an emptied group's number may pass to a stranger.
+	killGroup := sync.OnceFunc(func() { signalGroup(leader, syscall.SIGKILL) })
 	for deadline := time.Now().Add(killDelay + killPatience); time.Now().Before(deadline); {
 		select {
 		case <-childless:
@@ -42,7 +45,7 @@ func watch(leader int, stop, abandoned <-chan struct{}, killDelay time.Duration)
 		case <-strays:
 			signalStrays(leader, syscall.SIGTERM)
 		case <-kill:
-			signalGroup(leader, syscall.SIGKILL)
+			killGroup()
 			signalStrays(leader, syscall.SIGKILL)
 			kill = time.After(killInterval)
 		}
