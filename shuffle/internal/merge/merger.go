@@ -7,12 +7,17 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"unsafe"
 
+	"github.com/spindle/spindle/shuffle/internal/memory"
 	"github.com/spindle/spindle/shuffle/internal/segment"
 )
 
 // exhausted is above every real prefix, whose low byte is at most 8.
 const exhausted = math.MaxUint64
+
+// linesAhead is what a cursor will read when it next wins.
+var linesAhead = []uint32{64, 128}
 
 // cursor stands on one record of a run.
 type cursor struct {
@@ -161,6 +166,8 @@ func (m *Merger) advance(index int) uint64 {
 	start := c.end
 	key, value, end := segment.Bounds(c.records[start:])
 	c.key, c.value, c.end = start+key, start+value, start+end
+	// The CPU follows only a few streams by itself, and a wide merge has many.
+	memory.Prefetch(unsafe.Pointer(&c.records[c.end-1]), linesAhead, 1)
 	return segment.Prefix(c.records[c.key:c.value])
 }
 
