@@ -129,6 +129,18 @@ func (localFS) SyncDir(dir Path) error {
 
 func (localFS) Blocks(Info) ([]Block, error) { return nil, nil }
 
+// Forget is a hint that a stretch of a file need not stay in this host's page cache.
+func Forget(path Path, offset, length int64) {
+	if path.Scheme != Local || length == 0 {
+		return
+	}
+	// Without O_NONBLOCK, a named pipe would wait for a writer.
+	if file, err := os.OpenFile(path.Name, os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
+		forget(file, offset, length)
+		file.Close()
+	}
+}
+
 type localWriter struct {
 	file    *os.File
 	written int64

@@ -5,8 +5,8 @@ import (
 	"runtime"
 
 	"github.com/spindle/spindle/internal/conf"
+	"github.com/spindle/spindle/internal/machine"
 	"github.com/spindle/spindle/yarn"
-	"github.com/spindle/spindle/yarn/nodemanager/internal/machine"
 )
 
 // Whatever the machine, a node has room for a master, a waiting reducer and a

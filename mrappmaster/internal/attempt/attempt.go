@@ -56,6 +56,9 @@ func Run(ctx context.Context, c Config) (task.Status, error) {
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return reporter.finish(), explain(err, a.Where())
 	}
+	if crowdsCache(partitionBytes, a.Maps, hostMemory) {
+		forget(a.Split)
+	}
 	status := reporter.finish()
 	status.Progress, status.PartitionBytes, status.FirstBadRecord = 1, partitionBytes, a.FirstBadRecord
 	return status, nil

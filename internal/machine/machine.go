@@ -1,0 +1,2 @@
+// Package machine measures the machine that this process runs on.
+package machine

@@ -1,2 +1,0 @@
-// Package machine measures the machine that a NodeManager runs on.
-package machine
