@@ -22,7 +22,7 @@ test-race:
 test-all:
 	go test -tags hadoop -timeout 20m ./...
 
-# Runs Spindle beside its peers, on Linux. It takes about half an hour and 40 GiB of disk; for a quick trial:
+# Runs Spindle beside its peers, on Linux. It takes half an hour or more and 40 GiB of disk; for a quick trial:
 #   make bench ROWS=wordcount,sort PEERS=duckdb SCALE=0.25 RUNS=3
 # Each variable below is a flag in integration/bench/bench_test.go. Paths must be absolute.
 CPUS ?= 0,1
