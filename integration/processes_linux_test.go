@@ -48,10 +48,14 @@ func (s *sandbox) startStuckJob(flags []string) *command {
 	gate := newGate(s.tb, 0)
 	run := s.start(runArgs(scriptedJob(s.tb), "out", gate.flags, flags)...)
 	gate.awaitMap()
-	if running := s.processes(); !slices.Contains(running, "sleep 600") {
-		s.tb.Fatalf("the map's child is not among %q", running)
-	}
+	s.awaitSleepingChild()
 	return run
+}
+
+// awaitSleepingChild waits, since a started process has no command line until its exec ends.
+func (s *sandbox) awaitSleepingChild() {
+	s.tb.Helper()
+	eventually(s.tb, "the task has a child", func() bool { return slices.Contains(s.processes(), "sleep 600") })
 }
 
 func TestAKilledClientLeavesNoProcess(t *testing.T) {

@@ -40,7 +40,7 @@ func TestAStreamingScriptsChildrenEndWithItsTask(t *testing.T) {
 			s := newSandbox(t)
 			s.write("in/a", "a\n")
 			run := s.start(streamingArgs(flags, stuck...)...)
-			eventually(t, "the script has a child", func() bool { return slices.Contains(s.processes(), "sleep 600") })
+			s.awaitSleepingChild()
 			run.signal(os.Interrupt).exits(1).says("was killed")
 			s.wantNoProcess()
 		})
