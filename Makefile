@@ -34,7 +34,9 @@ bench:
 		$(call bench-flag,DATA,data) $(call bench-flag,TEXT_FILE,text) $(call bench-flag,LINES_FILE,lines) $(call bench-flag,REAL_TEXT,real-text) \
 		$(call bench-flag,DUCKDB,duckdb) $(call bench-flag,SPINDLE,spindle) $(call bench-flag,REPORT,report)
 
+# The first vet shows that `make test` builds without the Hadoop files.
 lint: .tools/golangci-lint
+	go vet ./...
 	go vet -tags hadoop ./...
 	$(TOOLS)/golangci-lint run ./...
 
